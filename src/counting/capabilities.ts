@@ -1,0 +1,69 @@
+import { LIMITS } from "../limits.ts";
+import { display, encode, type Encoded } from "./values.ts";
+
+export const DOWNLOADS = "se:downloadsEnabled";
+
+/** What matching needs of a queued request or a slot's stereotype. */
+export interface Capabilities {
+  /**
+   * Every kept key, as a line of `"key"<tab><encoded value>` between newlines; empty only if there was no key
+   * at all. One string takes a fraction of an object's memory, and tells like capabilities from unlike.
+   */
+  readonly members: string;
+  /** These three are empty when absent, and text whatever their type, as the Grid reads them. */
+  readonly name: string;
+  readonly version: string;
+  readonly platform: string;
+  readonly downloads: boolean;
+}
+
+/** Keys that only a browser's driver reads. They hold the bulk of a request, and whatever names a test. */
+export function isVendorKey(key: string): boolean {
+  return key.startsWith("se:") || key.startsWith("goog:") || key.startsWith("moz:") || key.startsWith("ms:");
+}
+
+export function isKept(key: string): boolean {
+  return !isVendorKey(key) || key === DOWNLOADS || key.includes("platformVersion");
+}
+
+export function membersOf(source: Record<string, unknown>): string {
+  let members = "";
+  for (const key in source) {
+    members ||= "\n";
+    if (isKept(key)) members += `${JSON.stringify(key)}\t${encode(source[key])}\n`;
+  }
+  return members;
+}
+
+export function capabilitiesOf(source: Record<string, unknown>, members = membersOf(source)): Capabilities {
+  return {
+    members,
+    name: textOf(source.browserName),
+    version: textOf(source.browserVersion),
+    platform: textOf(source.platformName),
+    downloads: readsAsTrue(source[DOWNLOADS]),
+  };
+}
+
+/** The value of a kept key. */
+export function member({ members }: Capabilities, key: string): Encoded | undefined {
+  const prefix = `\n${JSON.stringify(key)}\t`;
+  const at = members.indexOf(prefix);
+  if (at < 0) return undefined;
+  return members.slice(at + prefix.length, members.indexOf("\n", at + 1));
+}
+
+export function keysOf({ members }: Capabilities): string[] {
+  return members.split("\n").slice(1, -1).map((line) => JSON.parse(line.slice(0, line.indexOf("\t"))));
+}
+
+function readsAsTrue(value: unknown): boolean {
+  return value === true || (typeof value === "string" && value.toLowerCase() === "true");
+}
+
+function textOf(value: unknown): string {
+  if (value === undefined || value === null) return "";
+  const text = typeof value === "string" ? value : display(encode(value));
+  // A trigger's values are trimmed, so none of them equals this or starts with it.
+  return text.length > LIMITS.name ? " (too long)" : text;
+}

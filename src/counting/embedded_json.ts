@@ -1,0 +1,151 @@
+import { KIB, LIMITS } from "../limits.ts";
+import { isKept } from "./capabilities.ts";
+import { JsonScanner, type JsonVisitor } from "./json_scanner.ts";
+import { UNMATCHABLE } from "./values.ts";
+
+/** Characters up to which a document is simply given to `JSON.parse`. */
+const SMALL = 64 * KIB;
+const BYTES_PER_TOKEN = 64;
+
+/**
+ * Reads the JSON that the Grid wraps in a string: a queued request or a stereotype. A large one, such as a
+ * request with a browser profile, is condensed while it arrives, so it is never in memory whole.
+ */
+export class EmbeddedJson {
+  readonly #depth: number;
+  #text = "";
+  #large: { scanner: JsonScanner; condenser: Condenser } | undefined;
+  #broken = false;
+
+  /** @param depth How many brackets are open where capabilities' keys stand. */
+  constructor(depth: number) {
+    this.#depth = depth;
+  }
+
+  /** Memory held for the unfinished document. */
+  get bytes(): number {
+    return this.#text.length + (this.#large?.condenser.bytes ?? 0);
+  }
+
+  push(piece: string): void {
+    this.#text += piece;
+    if (!this.#large && this.#text.length <= SMALL) return;
+    if (!this.#large) {
+      const condenser = new Condenser(this.#depth);
+      this.#large = { scanner: new JsonScanner(condenser, LIMITS.embeddedNesting), condenser };
+    }
+    try {
+      if (!this.#broken) this.#large.scanner.push(this.#text);
+    } catch {
+      this.#broken = true;
+    }
+    this.#text = "";
+  }
+
+  /** The value, or undefined if it cannot be read. The next `push` starts a new document. */
+  end(): unknown {
+    try {
+      if (!this.#large) return JSON.parse(this.#text);
+      this.#large.scanner.end();
+      return this.#broken ? undefined : this.#large.condenser.value;
+    } catch {
+      return undefined;
+    } finally {
+      this.#text = "";
+      this.#large = undefined;
+      this.#broken = false;
+    }
+  }
+}
+
+type Container = unknown[] | Record<string, unknown>;
+
+/** Builds a document's value, less the capabilities that matching ignores and those too long to match. */
+class Condenser implements JsonVisitor {
+  value: unknown;
+  bytes = 0;
+  readonly #capabilityDepth: number;
+  readonly #open: Container[] = [];
+  #depth = 0;
+  #key = "";
+  #text = "";
+  #capability: string | undefined;
+  /** No more than the characters that the current capability's value takes in a trigger. */
+  #length = 0;
+  #skipping = false;
+
+  constructor(capabilityDepth: number) {
+    this.#capabilityDepth = capabilityDepth;
+  }
+
+  open(bracket: "{" | "["): void {
+    this.#depth++;
+    if (!this.#admit(1)) return;
+    const container = bracket === "[" ? [] : Object.create(null);
+    this.#add(container);
+    this.#open.push(container);
+  }
+
+  close(): void {
+    if (--this.#depth < this.#capabilityDepth) {
+      this.#capability = undefined;
+      this.#skipping = false;
+    }
+    if (!this.#skipping) this.#open.pop();
+  }
+
+  key(name: string): void {
+    if (this.#depth === this.#capabilityDepth) {
+      this.#length = 0;
+      this.#skipping = false;
+      // Ignored keys share one entry: all that counts of them is that there are some.
+      this.#capability = isKept(name) ? name : "se:";
+      if (this.#capability !== name) return this.#skip();
+      this.#charge(name.length);
+    } else if (!this.#admit(name.length)) return;
+    this.#key = name;
+  }
+
+  text(quoted: string, last: boolean): void {
+    if (this.#skipping) return;
+    const piece: string = JSON.parse(quoted);
+    if (!this.#admit(piece.length)) return;
+    this.#text += piece;
+    if (!last) return;
+    this.#add(this.#text);
+    this.#text = "";
+  }
+
+  literal(value: number | boolean | null): void {
+    if (this.#admit(1)) this.#add(value);
+  }
+
+  /** Whether a token of this many characters is still wanted. */
+  #admit(characters: number): boolean {
+    if (this.#skipping) return false;
+    this.#length += characters;
+    if (this.#capability !== undefined && this.#length > LIMITS.capabilities) this.#skip();
+    else this.#charge(characters);
+    return !this.#skipping;
+  }
+
+  #skip(): void {
+    this.#skipping = true;
+    this.#text = "";
+    this.#open.length = this.#capabilityDepth;
+    Object.assign(this.#open.at(-1)!, { [this.#capability!]: UNMATCHABLE });
+  }
+
+  #add(value: unknown): void {
+    this.#charge(BYTES_PER_TOKEN);
+    const parent = this.#open.at(-1);
+    if (parent === undefined) this.value = value;
+    else if (Array.isArray(parent)) parent.push(value);
+    else parent[this.#key] = value;
+  }
+
+  #charge(bytes: number): void {
+    this.bytes += bytes;
+    if (this.bytes > LIMITS.keptOfOne) throw new RangeError("too much to keep");
+  }
+}

@@ -1,0 +1,65 @@
+import { printable } from "../text.ts";
+import { type Capabilities, DOWNLOADS, member } from "./capabilities.ts";
+import type { PoolMatcher } from "./pool.ts";
+import { display } from "./values.ts";
+
+/** A trigger, under the name that its owner knows it by. */
+export interface NamedPool {
+  readonly name: string;
+  readonly matcher: PoolMatcher;
+}
+
+/** Something that keeps a Grid from scaling as it should. All text is printable. */
+export interface Finding {
+  /** How many requests, Nodes or triggers it affects. */
+  readonly count: number;
+  /** What they are. */
+  readonly subject: string;
+  readonly problem: string;
+  readonly fix: string;
+  readonly triggers: string[];
+  readonly differences?: Difference[];
+}
+
+/** A capability, with its value in a request or on a Node, and in the pool. Null means not set. */
+export interface Difference {
+  readonly field: string;
+  readonly theirs: string | null;
+  readonly pool: string | null;
+}
+
+export function differencesOf(keys: string[], theirs: Capabilities, pool: Capabilities): Difference[] {
+  return keys.slice(0, 8).map((key) => ({
+    field: printable(key),
+    theirs: shown(theirs, key),
+    pool: shown(pool, key),
+  }));
+}
+
+/** `platformName is "linux" in the request and not set in the trigger`. */
+export function describeDifferences(differences: Difference[], theirs: string, pool: string): string {
+  return differences
+    .map((each) =>
+      `${each.field} is ${each.theirs ?? "not set"} ${theirs} and ${each.pool ?? "not set"} ${pool}`
+    )
+    .join("; ");
+}
+
+/** Tells kinds of capabilities apart: by browser, version, platform, downloads and these further keys. */
+export function kindOf(capabilities: Capabilities, keys: Iterable<string> = []): string {
+  const parts = [capabilities.name || "no browserName"];
+  if (capabilities.version) parts.push(`version ${capabilities.version}`);
+  if (capabilities.platform) parts.push(`platform ${capabilities.platform}`);
+  if (capabilities.downloads) parts.push("downloads");
+  for (const key of keys) {
+    const value = member(capabilities, key);
+    if (value !== undefined) parts.push(`${key} ${display(value)}`);
+  }
+  return parts.join(", ");
+}
+
+function shown(capabilities: Capabilities, key: string): string | null {
+  if (key === DOWNLOADS) return String(capabilities.downloads);
+  const value = member(capabilities, key);
+  return value === undefined ? null : printable(display(value));
+}

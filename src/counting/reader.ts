@@ -1,0 +1,244 @@
+import { ScalerError } from "../errors.ts";
+import { LIMITS } from "../limits.ts";
+import { EmbeddedJson } from "./embedded_json.ts";
+import { JsonError, JsonScanner, type JsonVisitor } from "./json_scanner.ts";
+import { type Snapshot, SnapshotBuilder } from "./snapshot.ts";
+import { isObject } from "./values.ts";
+
+/** Each further top-level field would make the Router fetch its whole state once more. */
+export const QUERY = "{ nodesInfo { nodes { status sessionCount maxSession stereotypes " +
+  "sessions { slot { stereotype } } } } sessionsInfo { sessionQueueRequests } }";
+
+/** Characters kept of a GraphQL error's message. */
+export const ERROR_MESSAGE_LENGTH = 200;
+
+/**
+ * Turns a Grid's response into a snapshot, chunk by chunk. Both methods throw a {@link ScalerError} for
+ * anything but a whole snapshot; its message completes a sentence that starts with the Grid's name, except
+ * that for the reason `graphql` it is the Grid's own words.
+ */
+export class SnapshotReader {
+  readonly #decoder = new TextDecoder();
+  readonly #builder = new SnapshotBuilder();
+  readonly #visitor = new ResponseVisitor(this.#builder);
+  readonly #scanner = new JsonScanner(this.#visitor, LIMITS.nesting);
+
+  /** Memory held so far. */
+  get bytes(): number {
+    return this.#builder.bytes + this.#visitor.pendingBytes;
+  }
+
+  push(chunk: Uint8Array): void {
+    try {
+      this.#scanner.push(this.#decoder.decode(chunk, { stream: true }));
+    } catch (error) {
+      throw explained(error);
+    }
+  }
+
+  end(): Snapshot {
+    try {
+      this.#scanner.push(this.#decoder.decode());
+      this.#scanner.end();
+    } catch (error) {
+      throw explained(error);
+    }
+    this.#visitor.end();
+    return this.#builder.build();
+  }
+}
+
+function explained(error: unknown): unknown {
+  if (!(error instanceof JsonError)) return error;
+  switch (error.problem) {
+    case "syntax":
+      return new ScalerError(
+        "malformed",
+        "answered with something that is not JSON; is this its /graphql URL?",
+      );
+    case "truncated":
+      return new ScalerError(
+        "malformed",
+        "answered with empty or truncated JSON; check any proxy on the way",
+      );
+    case "nesting":
+      return new ScalerError(
+        "limit",
+        `answered with JSON nested beyond the limit of ${LIMITS.nesting} levels`,
+      );
+  }
+}
+
+// A place in the response is named after its key, or after what its list holds.
+const KEYS = {
+  response: ["data", "errors"],
+  error: ["message"],
+  data: ["nodesInfo", "sessionsInfo"],
+  nodesInfo: ["nodes"],
+  node: ["status", "sessionCount", "maxSession", "stereotypes", "sessions"],
+  session: ["slot"],
+  slot: ["stereotype"],
+  sessionsInfo: ["sessionQueueRequests"],
+} as const;
+const ELEMENTS = {
+  errors: "error",
+  nodes: "node",
+  sessions: "session",
+  sessionQueueRequests: "request",
+} as const;
+
+type Place = keyof typeof KEYS | typeof KEYS[keyof typeof KEYS][number] | "request" | "other";
+const keysAt = new Map<string, readonly Place[]>(Object.entries(KEYS));
+const elementAt = new Map<string, Place>(Object.entries(ELEMENTS));
+
+/** What has been seen of the Node being read. */
+interface NodeFields {
+  status: string | undefined;
+  sessionCount: number | undefined;
+  maxSession: number | undefined;
+  stereotypes: true | undefined;
+  sessions: true | undefined;
+}
+
+function noFields(): NodeFields {
+  return {
+    status: undefined,
+    sessionCount: undefined,
+    maxSession: undefined,
+    stereotypes: undefined,
+    sessions: undefined,
+  };
+}
+
+class ResponseVisitor implements JsonVisitor {
+  readonly #builder: SnapshotBuilder;
+  readonly #capabilities = new EmbeddedJson(1);
+  readonly #stereotypes = new EmbeddedJson(3);
+  readonly #parents: Place[] = [];
+  readonly #lists = new Set<Place>();
+  #place: Place = "response";
+  #node = noFields();
+  #slotsOfSession = 0;
+  #text = "";
+
+  constructor(builder: SnapshotBuilder) {
+    this.#builder = builder;
+  }
+
+  get pendingBytes(): number {
+    return this.#capabilities.bytes + this.#stereotypes.bytes;
+  }
+
+  open(bracket: "{" | "["): void {
+    const place = this.#place;
+    this.#parents.push(place);
+    if (bracket === "{") {
+      if (place === "errors") throw graphqlError("");
+      return;
+    }
+    this.#place = elementAt.get(place) ?? "other";
+    if (place === "sessions") this.#node.sessions = true;
+    if (place !== "nodes" && place !== "sessionQueueRequests") return;
+    if (this.#lists.has(place)) throw notASnapshot();
+    this.#lists.add(place);
+  }
+
+  close(): void {
+    this.#place = this.#parents.pop()!;
+    this.#finish();
+  }
+
+  key(name: string): void {
+    this.#place = keysAt.get(this.#parents.at(-1)!)?.find((place) => place === name) ?? "other";
+  }
+
+  text(quoted: string, last: boolean): void {
+    const place = this.#place;
+    if (place === "request" || place === "stereotype" || place === "stereotypes") {
+      const json = place === "stereotypes" ? this.#stereotypes : this.#capabilities;
+      json.push(JSON.parse(quoted));
+      if (last) this.#embedded(json.end());
+    } else if (place === "status" || place === "message") {
+      this.#text = (this.#text + JSON.parse(quoted)).slice(0, ERROR_MESSAGE_LENGTH);
+      if (!last) return;
+      if (place === "message") throw graphqlError(this.#text);
+      this.#node.status = this.#text;
+      this.#text = "";
+    } else if (last) {
+      this.literal(false);
+    }
+  }
+
+  literal(value: number | boolean | null): void {
+    const place = this.#place;
+    if (place === "errors" && value !== null) throw graphqlError("");
+    if ((place === "sessionCount" || place === "maxSession") && isCount(value)) this.#node[place] = value;
+    this.#finish();
+  }
+
+  end(): void {
+    if (this.#lists.size < 2) throw notASnapshot();
+  }
+
+  #embedded(value: unknown): void {
+    if (this.#place === "request") {
+      if (isObject(value)) this.#builder.addRequest(value);
+      else this.#builder.skipRequest();
+    } else if (this.#place === "stereotype") {
+      if (!isObject(value)) throw unreadableNode("sessions");
+      this.#builder.slots(value).busy++;
+      this.#slotsOfSession++;
+    } else {
+      if (!Array.isArray(value)) throw unreadableNode("stereotypes");
+      for (const entry of value) {
+        if (!isCount(entry?.slots) || !isObject(entry.stereotype)) throw unreadableNode("stereotypes");
+        this.#builder.slots(entry.stereotype).total += entry.slots;
+      }
+      this.#node.stereotypes = true;
+    }
+  }
+
+  /** Ends a value that is not embedded JSON. */
+  #finish(): void {
+    switch (this.#place) {
+      case "error":
+        throw graphqlError("");
+      case "request":
+        return this.#builder.skipRequest();
+      case "session":
+        if (this.#slotsOfSession !== 1) throw unreadableNode("sessions");
+        this.#slotsOfSession = 0;
+        return;
+      case "node": {
+        const node = this.#node;
+        const missing = KEYS.node.find((key) => node[key] === undefined);
+        if (missing) throw unreadableNode(missing);
+        this.#builder.addNode(node.status!, node.maxSession!, node.sessionCount!);
+        this.#node = noFields();
+      }
+    }
+  }
+}
+
+/** The Grid's counts are Java ints. */
+function isCount(value: unknown): value is number {
+  return Number.isInteger(value) && (value as number) >= 0 && (value as number) < 2 ** 31;
+}
+
+function graphqlError(message: string): ScalerError {
+  return new ScalerError("graphql", message);
+}
+
+function notASnapshot(): ScalerError {
+  return new ScalerError(
+    "malformed",
+    "answered with JSON that lacks its Nodes or its queue; is this its /graphql URL?",
+  );
+}
+
+function unreadableNode(field: string): ScalerError {
+  return new ScalerError(
+    "malformed",
+    `lists a Node whose "${field}" cannot be read; check the Grid's version`,
+  );
+}

@@ -1,0 +1,108 @@
+import { printable } from "../text.ts";
+import { type Capabilities, DOWNLOADS, isVendorKey } from "./capabilities.ts";
+import {
+  describeDifferences,
+  type Difference,
+  differencesOf,
+  type Finding,
+  kindOf,
+  type NamedPool,
+} from "./finding.ts";
+import { gridDifferences } from "./grid_matcher.ts";
+import type { Queued, Snapshot } from "./snapshot.ts";
+
+/** Queued requests that no trigger claims. */
+export interface Unclaimed {
+  readonly total: number;
+  /** One for each kind of request, the longest waiting first. */
+  readonly findings: Finding[];
+}
+
+/**
+ * Explains up to `maxKinds` kinds of unclaimed request. It takes requests times triggers, so it yields after
+ * each step, and a caller with other work can pause it.
+ */
+export function* findUnclaimed(
+  snapshot: Snapshot,
+  pools: NamedPool[],
+  maxKinds: number,
+): Generator<void, Unclaimed> {
+  const required = new Set(
+    pools.flatMap(({ matcher }) => Object.keys(matcher.pool.capabilities)).filter((key) => !isVendorKey(key)),
+  );
+  const kinds = new Map<string, Queued>();
+  let total = 0;
+  for (const { capabilities, count } of snapshot.queue) {
+    yield;
+    if (pools.some(({ matcher }) => matcher.claims(capabilities))) continue;
+    total += count;
+    const kind = kindOf(capabilities, required);
+    if (kinds.has(kind) || kinds.size < maxKinds) {
+      kinds.getOrInsert(kind, { capabilities, count: 0 }).count += count;
+    }
+  }
+
+  const findings: Finding[] = [];
+  for (const [kind, { capabilities, count }] of kinds) {
+    yield;
+    const nearest = nearestPool(
+      pools,
+      capabilities,
+      ({ matcher }) => matcher.requestDifferences(capabilities),
+    );
+    const differences = differencesOf(nearest.keys, capabilities, nearest.matcher.named);
+    findings.push({
+      count,
+      subject: printable(kind, 200),
+      problem: `nearest is ${nearest.name}: ${
+        describeDifferences(differences, "in the request", "in the trigger")
+      }`,
+      fix: fixFor(capabilities, nearest, differences),
+      triggers: [nearest.name],
+      differences,
+    });
+  }
+  return { total, findings };
+}
+
+/** The pool that differs least from these capabilities, and the keys in which it does. */
+export function nearestPool(
+  pools: NamedPool[],
+  theirs: Capabilities,
+  differences: (pool: NamedPool) => string[],
+): NamedPool & { keys: string[] } {
+  let best = { ...pools[0]!, keys: [] as string[] };
+  let least = Infinity;
+  for (const pool of pools) {
+    const keys = differences(pool);
+    // Another browser is further off than any number of details; among equals, the default pool is nearest.
+    const distance = (keys.includes("browserName") ? 100 : 0) + keys.length +
+      (pool.matcher.pool.browserVersion === "" ? 0 : sameMajor(pool, theirs) ? -0.25 : 0.25);
+    if (distance >= least) continue;
+    least = distance;
+    best = { ...pool, keys };
+  }
+  return best;
+}
+
+function sameMajor({ matcher }: NamedPool, { version }: Capabilities): boolean {
+  return parseInt(matcher.pool.browserVersion) === parseInt(version);
+}
+
+function fixFor(request: Capabilities, { name, matcher }: NamedPool, differences: Difference[]): string {
+  if (request.members === "") {
+    return "have the tests send W3C capabilities: the Grid never runs an empty request";
+  }
+  const ask = differences
+    .map(({ field, pool }) =>
+      pool === null || field === DOWNLOADS ? `leave out ${field}` : `ask for ${field} ${pool}`
+    )
+    .join(" and ");
+  if (gridDifferences(matcher.stereotype, request).length === 0) {
+    return `set requestMatching: grid on ${name}, whose Nodes can run them; or have the tests ${ask}`;
+  }
+  if (differences.every(({ field }) => field === DOWNLOADS)) {
+    return `set enableManagedDownloads: "true" on ${name} and its Nodes; or have the tests ${ask}`;
+  }
+  return `add a trigger and Nodes for what they ask; or have the tests ${ask}`;
+}

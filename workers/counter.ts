@@ -1,0 +1,79 @@
+// The counting Worker. It has no permissions: bytes come in, and numbers go out.
+import { demandOf } from "../src/counting/demand.ts";
+import type { NamedPool } from "../src/counting/finding.ts";
+import { PoolMatcher } from "../src/counting/pool.ts";
+import { SnapshotReader } from "../src/counting/reader.ts";
+import type { Snapshot } from "../src/counting/snapshot.ts";
+import { findUnclaimed, type Unclaimed } from "../src/counting/unclaimed.ts";
+import { asScalerError, ScalerError } from "../src/errors.ts";
+import type { Operations, PoolJson, Reply, Request } from "./messages.ts";
+
+const MAX_KINDS = 50;
+/** Milliseconds that an audit may run before it lets polls in. */
+const SLICE = 1;
+
+/** A reader that failed leaves its error, for the chunks that are already on their way. */
+const held = new Map<number, SnapshotReader | Snapshot | Error>();
+
+function read<T>(id: number, step: (reader: SnapshotReader) => T): T {
+  const reader = held.getOrInsertComputed(id, () => new SnapshotReader());
+  try {
+    if (reader instanceof SnapshotReader) return step(reader);
+    throw reader;
+  } catch (error) {
+    held.set(id, error as Error);
+    throw error;
+  }
+}
+
+function* auditSteps(snapshot: Snapshot, pools: [string, PoolJson][]): Generator<void, Unclaimed> {
+  const named: NamedPool[] = [];
+  for (const [name, pool] of snapshot.queue.length > 0 ? pools : []) {
+    named.push({ name, matcher: new PoolMatcher(JSON.parse(pool)) });
+    yield;
+  }
+  return yield* findUnclaimed(snapshot, named, MAX_KINDS);
+}
+
+const operations: Operations = {
+  push: (id, chunk) =>
+    read(id, (reader) => {
+      reader.push(new Uint8Array(chunk));
+      // Frees it now. The collector would let tens of MiB gather first.
+      chunk.transfer(0);
+      return reader.bytes;
+    }),
+
+  end: (id) =>
+    read(id, (reader) => {
+      const snapshot = reader.end();
+      held.set(id, snapshot);
+      return snapshot.skipped;
+    }),
+
+  count: (id, pool) => demandOf(held.get(id) as Snapshot, new PoolMatcher(JSON.parse(pool))),
+
+  async audit(id, pools) {
+    const steps = auditSteps(held.get(id) as Snapshot, pools);
+    while (held.has(id)) {
+      for (const until = performance.now() + SLICE; performance.now() < until;) {
+        const step = steps.next();
+        if (step.done) return step.value;
+      }
+      await new Promise((resolve) => setTimeout(resolve, SLICE));
+    }
+    throw new ScalerError("limit", "the snapshot was evicted");
+  },
+
+  drop: (id) => void held.delete(id),
+};
+
+const parent = self as unknown as Worker;
+parent.onmessage = async ({ data: [call, operation, snapshot, argument] }: MessageEvent<Request>) => {
+  try {
+    parent.postMessage([call, await operations[operation](snapshot, argument as never)] satisfies Reply);
+  } catch (error) {
+    const { message, reason } = asScalerError(error);
+    parent.postMessage([call, message, reason] satisfies Reply);
+  }
+};

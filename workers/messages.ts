@@ -1,0 +1,21 @@
+import type { Demand } from "../src/counting/demand.ts";
+import type { Unclaimed } from "../src/counting/unclaimed.ts";
+import type { Reason } from "../src/errors.ts";
+
+/** A `Pool` as JSON. Text crosses to the Worker faster than an object, and serves as a cache key too. */
+export type PoolJson = string;
+
+/** What the Worker does to the snapshot that a request names. */
+export interface Operations {
+  /** Reads the next chunk of the response, and gives the bytes kept so far. */
+  push(snapshot: number, chunk: ArrayBuffer): number;
+  /** Ends the response, and gives the number of requests that could not be read. */
+  end(snapshot: number): number;
+  count(snapshot: number, pool: PoolJson): Demand;
+  audit(snapshot: number, pools: [name: string, pool: PoolJson][]): Promise<Unclaimed>;
+  drop(snapshot: number): void;
+}
+
+export type Request = [call: number, operation: keyof Operations, snapshot: number, argument: unknown];
+
+export type Reply = [call: number, value: unknown] | [call: number, message: string, reason: Reason];
