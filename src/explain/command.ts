@@ -1,0 +1,60 @@
+import { type Arguments, usage } from "../cli/flags.ts";
+import type { Settings } from "../cli/settings.ts";
+import { ScalerError, within } from "../errors.ts";
+import { parseUrl } from "../grid/url.ts";
+import { parseNamed } from "../parsers.ts";
+import { quoteInput } from "../text.ts";
+import { reportOnLive, reportOnSaved } from "./grids.ts";
+import { fileName, textOf } from "./input.ts";
+import { type Declared, findTriggers, parseObjects } from "./manifests.ts";
+import { formatReport } from "./report.ts";
+import { readTrigger } from "./trigger.ts";
+
+/** Prints the report, and gives the exit code: 1 if there are findings. */
+export async function explain({ flags, words }: Arguments, settings: Settings): Promise<number> {
+  const paths = flags.get("file") ?? [];
+  const saved = flags.get("snapshot")?.at(-1);
+  const url = parseNamed("--url", flags.get("url")?.at(-1), parseUrl);
+  if (url && saved !== undefined) throw usage("give --url or --snapshot, not both");
+  if (paths.length + words.length === 0) throw usage("explain needs triggers, from -f FILE or as key=value");
+  if ([...paths, saved].filter((path) => path === "-").length > 1) {
+    throw usage("standard input can be read only once");
+  }
+
+  const triggers = [...await fromFiles(paths), ...fromWords(words)].map(readTrigger);
+  const reports = saved === undefined
+    ? await reportOnLive(url, triggers, settings)
+    : [await reportOnSaved(saved, triggers)];
+  const json = flags.has("json");
+  console.log(
+    "%s",
+    json ? JSON.stringify({ grids: reports }, null, 2) : reports.map(formatReport).join("\n\n"),
+  );
+  return reports.some(({ findings }) => findings.length > 0) ? 1 : 0;
+}
+
+async function fromFiles(paths: string[]): Promise<Declared[]> {
+  let objects: unknown[] = [];
+  for (const path of paths) {
+    try {
+      objects = objects.concat(parseObjects(await textOf(path)));
+    } catch (error) {
+      throw within(fileName(path), error);
+    }
+  }
+  const triggers = findTriggers(objects);
+  if (paths.length > 0 && triggers.length === 0) {
+    const wanted = "ScaledJob or ScaledObject with a Selenium trigger of type external or selenium-grid";
+    throw new ScalerError("invalid", `there is no ${wanted} in ${paths.map(fileName).join(", ")}`);
+  }
+  return triggers;
+}
+
+function fromWords(words: string[]): Declared[] {
+  const entries = words.map((word) => {
+    const [, key, value] = /^\s*([\w.-]+)\s*=(.*)$/s.exec(word) ?? [];
+    if (key === undefined) throw usage(`${quoteInput(word)} is not key=value; a file needs -f`);
+    return [key, value];
+  });
+  return entries.length > 0 ? [{ name: "arguments", metadata: Object.fromEntries(entries) }] : [];
+}

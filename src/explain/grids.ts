@@ -1,0 +1,67 @@
+import { usage } from "../cli/flags.ts";
+import type { Settings } from "../cli/settings.ts";
+import { SnapshotReader } from "../counting/reader.ts";
+import type { Snapshot } from "../counting/snapshot.ts";
+import { within } from "../errors.ts";
+import { Connections } from "../grid/connections.ts";
+import { describeFailure } from "../grid/failures.ts";
+import { queryGrid } from "../grid/query.ts";
+import { type GridTarget, resolveTarget } from "../grid/target.ts";
+import type { SplitUrl } from "../grid/url.ts";
+import { readCertificates } from "../pem_files.ts";
+import { chunksOf, fileName } from "./input.ts";
+import { type Report, reportOn } from "./report.ts";
+import type { Trigger } from "./trigger.ts";
+
+export async function reportOnSaved(path: string, triggers: Trigger[]): Promise<Report> {
+  const name = `saved in ${fileName(path)}`;
+  const reader = new SnapshotReader();
+  try {
+    for await (const chunk of chunksOf(path)) reader.push(chunk);
+    return reportOn(`Grid ${name}`, triggers, reader.end());
+  } catch (error) {
+    throw describeFailure(error, { name, secrets: [] });
+  }
+}
+
+/** One report for each Grid that the triggers name, or one for `url`. */
+export async function reportOnLive(
+  url: SplitUrl | undefined,
+  triggers: Trigger[],
+  settings: Settings,
+): Promise<Report[]> {
+  // Whoever types --url means that Grid to have the credentials in their environment.
+  const policy = url ? { ...settings, gridUrl: url } : settings;
+  const targeted = triggers.map((trigger) => {
+    try {
+      if (!url && !trigger.grid.url && !settings.gridUrl) {
+        throw usage("names no url; give --url or --snapshot");
+      }
+      return { trigger, target: resolveTarget(url ? { ...trigger.grid, url } : trigger.grid, policy) };
+    } catch (error) {
+      throw within(`${trigger.name}:`, error);
+    }
+  });
+
+  const connections = new Connections(settings);
+  if (settings.gridCaFile) connections.trust(readCertificates("--grid-ca-file", settings.gridCaFile));
+  const reports: Report[] = [];
+  for (const [name, group] of Map.groupBy(targeted, ({ target }) => target.name)) {
+    const snapshot = await snapshotOf(group[0]!.target, connections, settings.timeout);
+    reports.push(reportOn(`Grid ${name}`, group.map(({ trigger }) => trigger), snapshot));
+  }
+  connections.close();
+  return reports;
+}
+
+async function snapshotOf(target: GridTarget, connections: Connections, timeout: number): Promise<Snapshot> {
+  const reader = new SnapshotReader();
+  try {
+    return await queryGrid(target, connections.route(target), timeout, {
+      push: (chunk) => reader.push(new Uint8Array(chunk)),
+      end: () => reader.end(),
+    });
+  } catch (error) {
+    throw describeFailure(error, target);
+  }
+}

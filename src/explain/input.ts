@@ -1,0 +1,24 @@
+import { ScalerError } from "../errors.ts";
+import { quoteInput } from "../text.ts";
+
+export function fileName(path: string): string {
+  return path === "-" ? "standard input" : quoteInput(path);
+}
+
+/** The bytes of a file, or of standard input for `-`. */
+export async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
+  try {
+    yield* (path === "-" ? Deno.stdin : await Deno.open(path)).readable;
+  } catch (error) {
+    throw new ScalerError("invalid", `cannot be read (${(error as Error).name})`, { cause: error });
+  }
+}
+
+export async function textOf(path: string): Promise<string> {
+  const bytes = await new Blob(await Array.fromAsync(chunksOf(path)) as BlobPart[]).bytes();
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch (error) {
+    throw new ScalerError("invalid", "is not UTF-8; save it again as UTF-8", { cause: error });
+  }
+}

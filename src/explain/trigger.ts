@@ -1,0 +1,34 @@
+import type { NamedPool } from "../counting/finding.ts";
+import { PoolMatcher } from "../counting/pool.ts";
+import { within } from "../errors.ts";
+import type { GridRequest } from "../grid/target.ts";
+import { GRID_KEYS, parseGrid, parsePool, POOL_KEYS } from "../keda/trigger.ts";
+import type { Declared } from "./manifests.ts";
+
+/** A declared trigger, read by the server's own code. */
+export interface Trigger extends Declared, NamedPool {
+  readonly grid: GridRequest;
+  /** Keys whose value is in a variable of the cluster, and that nothing here stands in for. */
+  readonly unknown: string[];
+}
+
+export const TRIGGER_KEYS: string[] = [...Object.keys(GRID_KEYS), ...Object.keys(POOL_KEYS)];
+
+/** `--url` and the `SE_*` variables stand in for these. */
+const STOOD_IN_FOR = ["url", "authType", "username", "password", "accessToken"];
+
+/** @throws {ScalerError} naming the trigger and the key. */
+export function readTrigger(declared: Declared): Trigger {
+  // Until KEDA resolves it, a FromEnv value is a variable's name.
+  const metadata = Object.fromEntries(
+    Object.entries(declared.metadata).filter(([key]) => !key.endsWith("FromEnv")),
+  );
+  const unknown = TRIGGER_KEYS.filter((key) =>
+    !STOOD_IN_FOR.includes(key) && declared.metadata[`${key}FromEnv`]?.trim() && !metadata[key]?.trim()
+  );
+  try {
+    return { ...declared, unknown, grid: parseGrid(metadata), matcher: new PoolMatcher(parsePool(metadata)) };
+  } catch (error) {
+    throw within(`${declared.name}:`, error);
+  }
+}

@@ -1,0 +1,109 @@
+// Faults that show in a trigger itself, or beside its pool's live Nodes.
+import { distance } from "fastest-levenshtein";
+import type { Snapshot } from "../counting/snapshot.ts";
+import { subtractsRunningJobs } from "../keda/trigger.ts";
+import { plural, printable } from "../text.ts";
+import { type Trigger, TRIGGER_KEYS } from "./trigger.ts";
+
+export interface Fault {
+  readonly problem: string;
+  readonly fix: string;
+}
+
+const KNOWN_KEYS = [
+  ...TRIGGER_KEYS,
+  ...TRIGGER_KEYS.map((key) => `${key}FromEnv`),
+  "scalerAddress",
+  "enableTLS",
+];
+const CREDENTIALS = ["url", "authType", "username", "password", "accessToken"];
+
+export function* strategyFaults({ resource, matcher: { pool } }: Trigger): Generator<Fault> {
+  if (!resource) return;
+  const { kind, strategy } = resource;
+  const user = kind === "ScaledJob" ? `the strategy ${printable(strategy)}` : "a ScaledObject";
+  if (strategy === "eager") {
+    yield {
+      problem: "the strategy eager makes Jobs for the same requests again at every poll",
+      fix: 'leave out scalingStrategy, and set includeOngoingSessions: "true"',
+    };
+  }
+  if (pool.includeOngoingSessions === subtractsRunningJobs(strategy)) return;
+  yield pool.includeOngoingSessions
+    ? {
+      problem: `includeOngoingSessions is true, so ${user} makes Jobs for running sessions without end`,
+      fix: 'set includeOngoingSessions: "false", or leave out scalingStrategy',
+    }
+    : {
+      problem: `includeOngoingSessions is false, so ${user} ${
+        kind === "ScaledJob"
+          ? "makes too few Jobs while others run"
+          : "scales away Nodes that are running tests"
+      }`,
+      fix: 'set includeOngoingSessions: "true"',
+    };
+}
+
+export function* capacityFaults({ matcher }: Trigger, { nodes }: Snapshot): Generator<Fault> {
+  const { nodeMaxSessions, includeOngoingSessions, ongoingUnit } = matcher.pool;
+  const capacities = new Map<number, number>();
+  for (const node of nodes) {
+    let slots = 0;
+    for (const { stereotype, total } of node.slots) if (matcher.owns(stereotype)) slots += total;
+    const capacity = Math.min(node.maxSession, slots);
+    if (node.up && capacity > 0) capacities.set(capacity, (capacities.get(capacity) ?? 0) + 1);
+  }
+  for (const [capacity, count] of capacities) {
+    if (capacity === nodeMaxSessions) continue;
+    yield {
+      problem:
+        `nodeMaxSessions is ${nodeMaxSessions}, but ${
+          plural(count, "live Node")
+        } can run ${capacity} at once, ` +
+        `so too ${capacity < nodeMaxSessions ? "few" : "many"} Nodes are started`,
+      fix: `set nodeMaxSessions: "${capacity}", or give the Nodes SE_NODE_MAX_SESSIONS=${nodeMaxSessions}`,
+    };
+  }
+  if (nodeMaxSessions > 1 && includeOngoingSessions && ongoingUnit === "sessions") {
+    yield {
+      problem: `nodeMaxSessions is ${nodeMaxSessions}, but each running session is counted as a whole Node`,
+      fix: "set ongoingUnit: nodes",
+    };
+  }
+}
+
+export function* spellingFaults({ metadata }: Trigger): Generator<Fault> {
+  for (const key of Object.keys(metadata).filter((key) => !KNOWN_KEYS.includes(key))) {
+    const typed = key.toLowerCase().replace(/[^a-z]/g, "");
+    const meant = KNOWN_KEYS.find((known) =>
+      distance(typed, known.toLowerCase()) <= (known.length > 4 ? 2 : 1)
+    ) ??
+      KNOWN_KEYS.find((known) => typed.length >= 7 && known.toLowerCase().includes(typed));
+    if (meant) yield { problem: `the key "${printable(key)}" is ignored`, fix: `rename it to ${meant}` };
+  }
+}
+
+export function* authenticationFaults({ authentication, metadata }: Trigger): Generator<Fault> {
+  if (!authentication) return;
+  const left = authentication.parameters?.filter((parameter) => CREDENTIALS.includes(parameter));
+  // One that is not in the input is taken for KEDA's TLS to the scaler only if the trigger turns that on.
+  if (left ? left.length === 0 : /^(?:1|t|true)$/i.test(metadata.enableTLS?.trim() ?? "")) return;
+  const what = left ? `the ${left.join(", ")}` : "any url or credentials";
+  yield {
+    problem:
+      `KEDA will not forward ${what} in the authenticationRef "${authentication.name}" to an external scaler`,
+    fix:
+      "set SE_GRID_URL, SE_USERNAME and SE_PASSWORD on the scaler, or use FromEnv keys; keep only TLS there",
+  };
+}
+
+export function* unknownValues({ unknown, metadata }: Trigger): Generator<Fault> {
+  for (const key of unknown) {
+    yield {
+      problem:
+        `${key} is unknown: it comes from the variable ${printable(metadata[`${key}FromEnv`]!)} in the ` +
+        "cluster, so this trigger, and the requests and Nodes of its browser, were not checked",
+      fix: `write ${key} itself in the manifest that you give to explain`,
+    };
+  }
+}

@@ -1,0 +1,83 @@
+import http from "node:http";
+import https from "node:https";
+import type { Socket } from "node:net";
+import tls from "node:tls";
+import { type Proxies, proxyFor } from "./proxy.ts";
+import type { GridTarget } from "./target.ts";
+import type { SplitUrl } from "./url.ts";
+
+/** Milliseconds that an unused connection is kept: just over KEDA's default polling interval. */
+const IDLE_TIME = 35_000;
+const MAX_IDLE = 32;
+
+/** How one query reaches its Grid. */
+export interface Route {
+  readonly request: typeof http.request;
+  readonly agent: http.Agent;
+  readonly proxy: URL | undefined;
+}
+
+/**
+ * The connections to all Grids. This is `node:http`, because `fetch` can neither skip verification for one
+ * trigger nor trust a self-signed certificate.
+ */
+export class Connections {
+  readonly #proxies: Proxies;
+  readonly #agents = new Map<string, http.Agent>();
+  #trusted = tls.createSecureContext();
+
+  constructor(proxies: Proxies) {
+    this.#proxies = proxies;
+  }
+
+  /** From now on, trusts these PEM certificates beside the public authorities. */
+  trust(pem: string): void {
+    // The option `ca` would replace the public authorities, and listing them takes a permission.
+    this.#trusted = tls.createSecureContext();
+    this.#trusted.context.addCACert(pem);
+    // Their queries finish, and their connections then idle out.
+    this.#agents.clear();
+  }
+
+  route({ url, unsafeSsl }: GridTarget): Route {
+    const proxy = proxyFor(url, this.#proxies);
+    const secure = url.protocol === "https:";
+    // An unverified connection must never serve a trigger that verifies, so each choice has its own agent.
+    const key = `${secure} ${unsafeSsl} ${proxy !== undefined}`;
+    const agent = this.#agents.getOrInsertComputed(key, () => this.#newAgent(secure, unsafeSsl, proxy));
+    return { request: secure ? https.request : http.request, agent, proxy: proxy?.url };
+  }
+
+  close(): void {
+    for (const agent of this.#agents.values()) agent.destroy();
+  }
+
+  #newAgent(secure: boolean, unsafeSsl: boolean, proxy: SplitUrl | undefined): http.Agent {
+    const options = {
+      keepAlive: true,
+      ...proxy && { proxyEnv: { [secure ? "HTTPS_PROXY" : "HTTP_PROXY"]: encodedUrl(proxy) } },
+    };
+    const agent = secure
+      ? new https.Agent({
+        ...options,
+        secureContext: this.#trusted,
+        // Left out, these would be decided by NODE_TLS_REJECT_UNAUTHORIZED and NODE_EXTRA_CA_CERTS.
+        rejectUnauthorized: !unsafeSsl,
+        ca: [],
+      })
+      : new http.Agent(options);
+    // An agent limits idle connections for each host, but not the number of hosts.
+    const keep = agent.keepSocketAlive.bind(agent);
+    agent.keepSocketAlive = (socket: Socket) => {
+      keep(socket);
+      socket.setTimeout(IDLE_TIME);
+      return Object.values(agent.freeSockets).flat().length < MAX_IDLE;
+    };
+    return agent;
+  }
+}
+
+function encodedUrl({ url, username, password }: SplitUrl): string {
+  const credentials = username ? `${encodeURIComponent(username)}:${encodeURIComponent(password)}@` : "";
+  return `${url.protocol}//${credentials}${url.host}`;
+}

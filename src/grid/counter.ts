@@ -1,0 +1,74 @@
+import type { Operations, Reply, Request } from "../../workers/messages.ts";
+import { ScalerError } from "../errors.ts";
+import { log } from "../telemetry/log.ts";
+
+/** Seconds without a reply after which a Worker counts as dead. No single step takes a tenth of that. */
+const PATIENCE = 5;
+
+/** One life of the counting Worker. Once it has stopped, its snapshots are gone and every call fails. */
+export class Counter {
+  readonly #worker: Worker;
+  readonly #pending = new Map<number, PromiseWithResolvers<unknown>>();
+  readonly #watchdog = setInterval(() => this.#checkProgress(), 1000);
+  #calls = 0;
+  #silence = 0;
+  #stopped = false;
+
+  constructor(url: URL) {
+    this.#worker = new Worker(url, { type: "module", deno: { permissions: "none" } });
+    this.#worker.onmessage = ({ data: [call, value, reason] }: MessageEvent<Reply>) => {
+      const pending = this.#pending.get(call);
+      this.#pending.delete(call);
+      this.#silence = 0;
+      if (reason) pending?.reject(new ScalerError(reason, value as string));
+      else pending?.resolve(value);
+    };
+    this.#worker.onerror = (event) => {
+      // Otherwise the Worker's error ends the process.
+      event.preventDefault();
+      this.#die("crashed");
+    };
+  }
+
+  get stopped(): boolean {
+    return this.#stopped;
+  }
+
+  /** An ArrayBuffer among the arguments is moved, not copied. */
+  call<Name extends keyof Operations>(
+    operation: Name,
+    ...[snapshot, argument]: Parameters<Operations[Name]>
+  ): Promise<Awaited<ReturnType<Operations[Name]>>> {
+    if (this.#stopped) return Promise.reject(lost());
+    const pending = Promise.withResolvers<unknown>();
+    this.#pending.set(++this.#calls, pending);
+    const request: Request = [this.#calls, operation, snapshot, argument];
+    this.#worker.postMessage(request, argument instanceof ArrayBuffer ? [argument] : []);
+    return pending.promise as Promise<never>;
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.#worker.terminate();
+    clearInterval(this.#watchdog);
+    for (const pending of this.#pending.values()) pending.reject(lost());
+    this.#pending.clear();
+  }
+
+  // Ticks are counted, not time, so that a paused process does not blame its Worker.
+  #checkProgress(): void {
+    if (this.#pending.size > 0 && ++this.#silence > PATIENCE) this.#die("stopped answering");
+  }
+
+  #die(how: string): void {
+    log.error("the counting Worker died; the next poll starts another", { how });
+    this.stop();
+  }
+}
+
+function lost(): ScalerError {
+  return new ScalerError(
+    "internal",
+    "could not be counted: the counting Worker died; the next poll starts another",
+  );
+}

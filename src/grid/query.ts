@@ -1,0 +1,112 @@
+import type { ClientRequest, IncomingMessage } from "node:http";
+import { QUERY } from "../counting/reader.ts";
+import { ScalerError } from "../errors.ts";
+import { LIMITS, MIB } from "../limits.ts";
+import type { Route } from "./connections.ts";
+import { connectionFailure, statusFailure, timeoutFailure } from "./failures.ts";
+import type { GridTarget } from "./target.ts";
+
+const BODY = JSON.stringify({ query: QUERY });
+/** Chunks that may wait for the reader: enough to keep it busy, too few to matter to memory or to others. */
+const WINDOW = 3;
+
+/** Takes a response's body. A failure of either method ends the query. */
+export interface Sink<T> {
+  /** The chunk is the sink's own from then on. */
+  push(chunk: ArrayBuffer): Promise<void> | void;
+  end(): Promise<T> | T;
+}
+
+/**
+ * Asks a Grid for its snapshot, and streams the answer into the sink no faster than the sink takes it.
+ *
+ * @param timeout Milliseconds for all of it: connecting, the whole body, and the sink's work.
+ * @throws {ScalerError} for `describeFailure` to finish.
+ */
+export function queryGrid<T>(target: GridTarget, route: Route, timeout: number, sink: Sink<T>): Promise<T> {
+  const { promise, resolve, reject } = Promise.withResolvers<T>();
+  let request: ClientRequest;
+  let answered = false;
+  let failed = false;
+  const timer = setTimeout(() => fail(timeoutFailure(timeout, answered)), timeout);
+
+  function fail(error: unknown): void {
+    failed = true;
+    reject(error);
+    request?.destroy();
+  }
+
+  function send(): void {
+    const headers = {
+      "content-type": "application/json; charset=utf-8",
+      "user-agent": "selenium-grid-scaler",
+      ...target.authorization && { authorization: target.authorization },
+    };
+    // This timeout frees a tunnel that a silent proxy never completes, which destroying the request does not.
+    const options = { method: "POST", headers, agent: route.agent, timeout: timeout + 1000 };
+    request = route.request(target.url, options, receive);
+    request.on("error", (error: NodeJS.ErrnoException) => {
+      if (failed) return;
+      // The Grid may have closed an idle connection just as it was taken up again.
+      if (request.reusedSocket && !answered && ["ECONNRESET", "EPIPE"].includes(error.code!)) send();
+      else fail(connectionFailure(error, target, route.proxy, answered));
+    });
+    request.end(BODY);
+  }
+
+  function receive(response: IncomingMessage): void {
+    answered = true;
+    response.on("error", (error) => fail(connectionFailure(error, target, route.proxy, answered)));
+    if (response.statusCode !== 200) return fail(statusFailure(response, target, route.proxy));
+    if (Number(response.headers["content-length"]) > LIMITS.response) return fail(tooLarge());
+    pump(response, sink).then(resolve, fail);
+  }
+
+  try {
+    send();
+  } catch (error) {
+    fail(connectionFailure(error as Error, target, route.proxy, answered));
+  }
+  return promise.finally(() => clearTimeout(timer));
+}
+
+function pump<T>(response: IncomingMessage, sink: Sink<T>): Promise<T> {
+  const { promise, resolve, reject } = Promise.withResolvers<T>();
+  const { socket } = response;
+  let bytes = 0;
+  let waiting = 0;
+  socket.on("data", release);
+  response.on("data", async (chunk: Uint8Array<ArrayBuffer>) => {
+    bytes += chunk.length;
+    if (bytes > LIMITS.response) return reject(tooLarge());
+    if (++waiting === WINDOW) response.pause();
+    try {
+      await sink.push(ownsBuffer(chunk) ? chunk.buffer : new Uint8Array(chunk).buffer);
+      if (waiting-- === WINDOW) response.resume();
+    } catch (error) {
+      reject(error);
+    }
+  });
+  response.on("end", () => {
+    socket.off("data", release);
+    Promise.try(() => sink.end()).then(resolve, reject);
+  });
+  return promise;
+}
+
+/** The HTTP parser has copied the body out of each read. Left to the collector, the reads add 30 MiB. */
+function release(read: Uint8Array<ArrayBuffer>): void {
+  if (ownsBuffer(read)) read.buffer.transfer(0);
+}
+
+function ownsBuffer(view: Uint8Array): boolean {
+  return view.length > 0 && view.length === view.buffer.byteLength;
+}
+
+function tooLarge(): ScalerError {
+  const limit = `the limit of ${LIMITS.response / MIB} MiB`;
+  return new ScalerError(
+    "limit",
+    `answered with more than ${limit}; shorten its queue, or shrink the requests' profiles`,
+  );
+}

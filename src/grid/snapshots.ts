@@ -1,0 +1,188 @@
+import type { PoolJson } from "../../workers/messages.ts";
+import type { Demand } from "../counting/demand.ts";
+import type { Unclaimed } from "../counting/unclaimed.ts";
+import { ScalerError } from "../errors.ts";
+import { KIB, LIMITS, MIB } from "../limits.ts";
+import type { Events } from "../telemetry/events.ts";
+import type { Connections } from "./connections.ts";
+import { Counter } from "./counter.ts";
+import { describeFailure } from "./failures.ts";
+import { queryGrid } from "./query.ts";
+import type { GridTarget } from "./target.ts";
+
+/** What even an empty snapshot is charged, which bounds how many are kept. */
+const MIN_BYTES = 64 * KIB;
+const BYTES_PER_DEMAND = 256;
+
+export type Audit = (pools: [name: string, pool: PoolJson][]) => Promise<Unclaimed>;
+
+export interface SnapshotOptions {
+  readonly workerUrl: URL;
+  readonly connections: Connections;
+  readonly events: Events;
+  /** Milliseconds. */
+  readonly timeout: number;
+  readonly maxAge: number;
+  /** Gets a last look at a snapshot that no poll will read again. */
+  readonly inspect: (grid: string, audit: Audit) => Promise<void>;
+}
+
+/** A snapshot in the Worker, from the start of its query until it is dropped. */
+interface Held {
+  readonly id: number;
+  readonly target: GridTarget;
+  readonly counter: Counter;
+  readonly demands: Map<PoolJson, Promise<Demand>>;
+  /** Settles when the query and all counts asked for so far have; rejects if any failed. */
+  work: Promise<unknown>;
+  bytes: number;
+  /** Undefined while the query is in flight. */
+  arrived: number | undefined;
+  expiry: ReturnType<typeof setTimeout> | undefined;
+}
+
+/** Lets all calls for one Grid share a query and its snapshot, within one memory budget for all Grids. */
+export class SharedSnapshots {
+  readonly #options: SnapshotOptions;
+  readonly #latest = new Map<string, Held>();
+  /** Oldest first. */
+  readonly #held = new Set<Held>();
+  #counter: Counter;
+  #ids = 0;
+  #bytes = 0;
+  #queries = 0;
+
+  constructor(options: SnapshotOptions) {
+    this.#options = options;
+    this.#counter = new Counter(options.workerUrl);
+  }
+
+  /** No caller can cancel the query: it is everyone's. */
+  async demand(target: GridTarget, pool: PoolJson): Promise<Demand> {
+    const held = this.#fresh(target) ?? this.#query(target);
+    try {
+      return await (held.demands.get(pool) ?? this.#count(held, pool));
+    } catch (error) {
+      throw describeFailure(error, target);
+    }
+  }
+
+  close(): void {
+    for (const held of this.#held) this.#drop(held);
+    this.#counter.stop();
+  }
+
+  #fresh({ key }: GridTarget): Held | undefined {
+    const held = this.#latest.get(key);
+    if (!held || held.counter.stopped) return undefined;
+    return held.arrived === undefined || performance.now() - held.arrived < this.#options.maxAge
+      ? held
+      : undefined;
+  }
+
+  #query(target: GridTarget): Held {
+    if (this.#queries >= LIMITS.queries) {
+      const limit = `the limit of ${LIMITS.queries} Grid queries in flight`;
+      throw new ScalerError(
+        "limit",
+        `Grid ${target.name} was not asked, for ${limit}; use one url for each Grid`,
+      );
+    }
+    if (this.#counter.stopped) this.#counter = new Counter(this.#options.workerUrl);
+    const held: Held = {
+      id: ++this.#ids,
+      target,
+      counter: this.#counter,
+      demands: new Map(),
+      work: Promise.resolve(),
+      bytes: 0,
+      arrived: undefined,
+      expiry: undefined,
+    };
+    this.#latest.set(target.key, held);
+    this.#held.add(held);
+    this.#charge(held, MIN_BYTES);
+    held.work = this.#read(held);
+    return held;
+  }
+
+  async #read(held: Held): Promise<void> {
+    const { connections, events, timeout, maxAge } = this.#options;
+    const { id, target, counter } = held;
+    const start = performance.now();
+    let bytes = 0;
+    let kept = 0;
+    this.#queries++;
+    try {
+      const skipped = await queryGrid(target, connections.route(target), timeout, {
+        push: async (chunk) => {
+          bytes += chunk.byteLength;
+          const grown = await counter.call("push", id, chunk) - kept;
+          kept += grown;
+          this.#charge(held, grown);
+          if (this.#bytes > LIMITS.kept + this.#held.size * MIN_BYTES && this.#isLargest(held)) {
+            throw overBudget();
+          }
+        },
+        end: () => counter.call("end", id),
+      });
+      held.arrived = performance.now();
+      held.expiry = setTimeout(() => this.#expire(held), maxAge);
+      events.emit("query", { target, seconds: (held.arrived - start) / 1000, bytes, skipped });
+    } catch (error) {
+      // A failure is not kept: KEDA repeats a failed call at once, and that deserves a new query.
+      this.#drop(held);
+      events.emit("queryFailure", { target, error: describeFailure(error, target) });
+      throw error;
+    } finally {
+      this.#queries--;
+    }
+  }
+
+  // One count at a time, so that a large snapshot's many triggers take turns with other Grids' in the Worker.
+  #count(held: Held, pool: PoolJson): Promise<Demand> {
+    const demand = held.work.then(() => held.counter.call("count", held.id, pool));
+    held.work = demand;
+    held.demands.set(pool, demand);
+    this.#charge(held, pool.length + BYTES_PER_DEMAND);
+    return demand;
+  }
+
+  #expire(held: Held): void {
+    const drop = (): void => this.#drop(held);
+    const audit: Audit = (pools) => held.counter.call("audit", held.id, pools);
+    held.work.then(() => this.#options.inspect(held.target.name, audit)).then(drop, drop);
+  }
+
+  /** Evicts the oldest finished snapshots until the rest fit. */
+  #charge(held: Held, bytes: number): void {
+    if (!this.#held.has(held)) return;
+    held.bytes += bytes;
+    this.#bytes += bytes;
+    for (const oldest of this.#held) {
+      if (this.#bytes <= LIMITS.kept) break;
+      if (oldest.arrived !== undefined) this.#drop(oldest);
+    }
+  }
+
+  #isLargest(held: Held): boolean {
+    return this.#held.values().every((other) => other.bytes <= held.bytes);
+  }
+
+  #drop(held: Held): void {
+    if (!this.#held.delete(held)) return;
+    if (this.#latest.get(held.target.key) === held) this.#latest.delete(held.target.key);
+    this.#bytes -= held.bytes;
+    clearTimeout(held.expiry);
+    const ignore = (): void => {};
+    held.work.catch(ignore).then(() => held.counter.call("drop", held.id)).catch(ignore);
+  }
+}
+
+function overBudget(): ScalerError {
+  const limit = `the limit of ${LIMITS.kept / MIB} MiB kept of all snapshots`;
+  return new ScalerError(
+    "limit",
+    `does not fit beside the other Grids in ${limit}; give it a scaler of its own`,
+  );
+}

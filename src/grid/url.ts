@@ -1,0 +1,45 @@
+import { ScalerError } from "../errors.ts";
+import { quoteInput } from "../text.ts";
+
+/** A URL, with its credentials set apart so that they cannot be printed with it. */
+export interface SplitUrl {
+  readonly url: URL;
+  readonly username: string;
+  readonly password: string;
+}
+
+/**
+ * The Helm chart writes `user:password@` without percent-encoding, so a password may hold `#`, `/` or `@`: the
+ * credentials end at the last `@`.
+ *
+ * @throws {ScalerError} whose message leaves out whatever could be a secret.
+ */
+export function parseUrl(text: string): SplitUrl {
+  const [, scheme = "", credentials = "", rest = ""] = /^([a-z][a-z\d+.-]*:\/\/)?(?:(.*)@)?(.*)$/is.exec(
+    text,
+  )!;
+  const url = /^https?:/i.test(scheme) && /^[^/\\]/.test(rest) ? URL.parse(scheme + rest) : null;
+  if (!url) {
+    const harmless = scheme !== "" && /^[\w.-]+(?::\d+)?(?:\/[\w./-]*)?$/.test(rest) ||
+      /^[\w.-]+:\d+\/[\w./-]*$/.test(rest);
+    const shown = harmless
+      ? `, not ${quoteInput(scheme + rest)}`
+      : " (the value is not shown: it may hold a password)";
+    throw new ScalerError("invalid", `must be a URL like http://selenium-hub.selenium:4444/graphql${shown}`);
+  }
+  const [username = "", ...password] = credentials.split(":");
+  return { url, username: decoded(username), password: decoded(password.join(":")) };
+}
+
+export function basicAuthorization(username: string, password: string): string {
+  return `Basic ${new TextEncoder().encode(`${username}:${password}`).toBase64()}`;
+}
+
+/** Text with a `%` that starts no escape was never encoded. */
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,36 @@
+import config from "../deno.json" with { type: "json" };
+import { parseCommandLine } from "./cli/command_line.ts";
+import { help } from "./cli/help.ts";
+import { denoFlags, GENERAL, permissionsFor } from "./cli/permissions.ts";
+import { asScalerError } from "./errors.ts";
+
+/** Gives the exit code. A command's libraries load only when it runs. */
+async function run(args: string[]): Promise<number | void> {
+  const line = parseCommandLine(args, Deno.env.get);
+  switch (line.command) {
+    case "help":
+      return console.log(help());
+    case "version":
+      return console.log(`selenium-grid-scaler ${config.version}`);
+    case "permissions":
+      return console.log(
+        "%s",
+        denoFlags(line.of === "general" ? GENERAL : permissionsFor(line.of)).join("\n"),
+      );
+    case "serve":
+      return await (await import("./cli/serve.ts")).serve(line.settings);
+    case "explain":
+      return await (await import("./explain/command.ts")).explain(line.args, line.settings);
+    case "demo":
+      return await (await import("./demo/command.ts")).demo();
+  }
+}
+
+try {
+  // An explicit exit, because a silent peer can hold a connection open for ever.
+  Deno.exit(await run(Deno.args) ?? 0);
+} catch (error) {
+  const { reason, message } = asScalerError(error);
+  console.error("%s", `selenium-grid-scaler: ${message}`);
+  Deno.exit(reason === "invalid" || Deno.args[0] === "explain" ? 2 : 1);
+}

@@ -1,0 +1,76 @@
+import { EventEmitter } from "node:events";
+import type { Server } from "node:http";
+import { setTimeout as delay } from "node:timers/promises";
+import { WORKER_URL } from "../workers/url.ts";
+import type { Settings } from "./cli/settings.ts";
+import { Connections } from "./grid/connections.ts";
+import { SharedSnapshots } from "./grid/snapshots.ts";
+import { Health } from "./keda/health.ts";
+import { serveGrpc } from "./keda/server.ts";
+import { ScalerService } from "./keda/service.ts";
+import { listen } from "./listen.ts";
+import { followFiles, readCertificates } from "./pem_files.ts";
+import type { Events } from "./telemetry/events.ts";
+import { logChanges } from "./telemetry/journal.ts";
+import type { Clock } from "./telemetry/recent.ts";
+import { UnclaimedWatch } from "./telemetry/unclaimed_watch.ts";
+
+/** Milliseconds that a call has for counting, beyond the Grid's timeout. */
+const COUNTING_TIME = 1000;
+/** Milliseconds for the last answers to reach peers that then neither read nor leave. */
+const LINGER = 500;
+
+export interface Scaler {
+  readonly address: string;
+  readonly httpAddress: string | undefined;
+  /** Reports NOT_SERVING, answers the calls in flight, and stops. Silent peers may still hold connections. */
+  stop(): Promise<void>;
+}
+
+/** Puts the parts together and starts listening. */
+export async function startScaler(
+  settings: Settings,
+  { workerUrl = WORKER_URL, now = () => performance.now() }: { workerUrl?: URL; now?: Clock } = {},
+): Promise<Scaler> {
+  const { gridCaFile, timeout, maxAge } = settings;
+  const events: Events = new EventEmitter();
+  logChanges(events, now);
+  const watch = new UnclaimedWatch(events, now);
+  const health = new Health();
+  const connections = new Connections(settings);
+  const stopFollowing = gridCaFile === undefined
+    ? undefined
+    : followFiles(() => readCertificates("--grid-ca-file", gridCaFile), (pem) => connections.trust(pem));
+  const inspect = watch.inspect.bind(watch);
+  const snapshots = new SharedSnapshots({ workerUrl, connections, events, timeout, maxAge, inspect });
+  const deadline = timeout + COUNTING_TIME;
+  const service = new ScalerService({ policy: settings, snapshots, events, deadline });
+
+  let http: Server | undefined;
+  let httpAddress: string | undefined;
+  if (settings.httpAddress) {
+    // Only a scaler that serves metrics pays for their library.
+    const { createHttpServer } = await import("./telemetry/http.ts");
+    http = createHttpServer(events, now, () => health.serving);
+    httpAddress = await listen(http, settings.httpAddress);
+  }
+  const grpc = await serveGrpc(settings, service, health, deadline);
+
+  return {
+    address: grpc.address,
+    httpAddress,
+    async stop() {
+      health.stopServing();
+      // Until its calls are answered the scaler stays open, so that probes see NOT_SERVING and polls can finish.
+      await service.answered();
+      await Promise.race([
+        grpc.close(),
+        delay(LINGER).then(() => service.answered()).then(() => delay(LINGER)),
+      ]);
+      http?.close();
+      stopFollowing?.();
+      snapshots.close();
+      connections.close();
+    },
+  };
+}

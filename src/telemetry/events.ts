@@ -1,0 +1,26 @@
+import type { EventEmitter } from "node:events";
+import type { PoolJson } from "../../workers/messages.ts";
+import type { Demand } from "../counting/demand.ts";
+import type { ScalerError } from "../errors.ts";
+import type { GridTarget } from "../grid/target.ts";
+
+/** One trigger of a ScaledJob or ScaledObject. All text is printable. */
+export interface Resource {
+  /** Differs for triggers that differ in anything, and holds no secret. */
+  readonly id: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly metricName: string;
+}
+
+/** What the server does, for the log, the metrics and the watch on unclaimed requests. */
+export type Events = EventEmitter<{
+  call: [{ method: string; status: string }];
+  /** A trigger with valid metadata asks for its metric. */
+  poll: [{ resource: Resource; grid: string; pool: PoolJson }];
+  demand: [{ resource: Resource; demand: Demand }];
+  pollFailure: [{ resource: Resource; error: ScalerError }];
+  query: [{ target: GridTarget; seconds: number; bytes: number; skipped: number }];
+  queryFailure: [{ target: GridTarget; error: ScalerError }];
+  unclaimed: [{ grid: string; total: number }];
+}>;

@@ -1,0 +1,90 @@
+import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import type { Demand } from "../counting/demand.ts";
+import type { Reason } from "../errors.ts";
+import { LIMITS } from "../limits.ts";
+import type { Events, Resource } from "./events.ts";
+import { type Clock, Recent } from "./recent.ts";
+
+const PREFIX = "selenium_grid_scaler_";
+
+const PARTS: [name: string, part: keyof Demand, help: string][] = [
+  ["metric", "metric", "The number last given to KEDA."],
+  ["active", "active", "1 if the metric is above the activation threshold."],
+  ["claimed_requests", "claimed", "Queued requests that the trigger claims."],
+  ["placed_requests", "placed", "Claimed requests that free slots will take."],
+  ["new_nodes", "newNodes", "Nodes needed for the other claimed requests."],
+  ["ongoing", "ongoing", "Busy sessions, or busy Nodes with ongoingUnit: nodes."],
+];
+
+/** Keeps Prometheus metrics of the server's events. Series of triggers and Grids go when those are forgotten. */
+export function collectMetrics(
+  events: Events,
+  now: Clock,
+): { contentType: string; render(): Promise<string> } {
+  const registry = new Registry();
+  const define = (name: string, help: string, ...labelNames: string[]) => ({
+    name: PREFIX + name,
+    help,
+    labelNames,
+    registers: [registry],
+  });
+
+  const parts = PARTS.map(([name, part, help]) => ({
+    part,
+    gauge: new Gauge(define(name, help, "namespace", "name", "metric_name")),
+  }));
+  const calls = new Counter(define("calls_total", "gRPC calls from KEDA.", "method", "status"));
+  const unclaimed = new Gauge(
+    define("unclaimed_requests", "Queued requests that no trigger claims.", "grid"),
+  );
+  const size = new Gauge(define("grid_response_bytes", "Size of the Grid's last whole response.", "grid"));
+  const failures = new Counter(define("grid_failures_total", "Grid queries that failed.", "grid", "cause"));
+  const duration = new Histogram({
+    ...define("grid_query_duration_seconds", "Time to query the Grid and read its response.", "grid"),
+    buckets: [0.01, 0.03, 0.1, 0.3, 1, 2, 3, 10],
+  });
+
+  const demands = new Recent<{ resource: Resource; demand: Demand }>(now);
+  const causes = new Set<Reason>();
+  const grids = new Recent<true>(now, {
+    capacity: LIMITS.rememberedGrids,
+    forget(grid) {
+      for (const metric of [unclaimed, size, duration]) metric.remove({ grid });
+      for (const cause of causes) failures.remove({ grid, cause });
+    },
+  });
+
+  events.on("call", (labels) => calls.inc(labels));
+  events.on("demand", (event) => demands.set(event.resource.id, event));
+  // An old value would hide that KEDA is getting none.
+  events.on("pollFailure", ({ resource }) => demands.delete(resource.id));
+  events.on("query", ({ target: { name: grid }, seconds, bytes }) => {
+    grids.set(grid, true);
+    duration.observe({ grid }, seconds);
+    size.set({ grid }, bytes);
+  });
+  events.on("queryFailure", ({ target: { name: grid }, error }) => {
+    grids.set(grid, true);
+    causes.add(error.reason);
+    failures.inc({ grid, cause: error.reason });
+    unclaimed.remove({ grid });
+  });
+  events.on("unclaimed", ({ grid, total }) => {
+    if (grids.get(grid)) unclaimed.set({ grid }, total);
+  });
+
+  return {
+    contentType: registry.contentType,
+    render() {
+      grids.expire();
+      const current = demands.values();
+      for (const { part, gauge } of parts) {
+        gauge.reset();
+        for (const { resource: { namespace, name, metricName }, demand } of current) {
+          gauge.set({ namespace, name, metric_name: metricName }, Number(demand[part]));
+        }
+      }
+      return registry.metrics();
+    },
+  };
+}
