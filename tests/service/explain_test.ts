@@ -1,0 +1,281 @@
+import assert from "node:assert/strict";
+import { dump } from "js-yaml";
+import { sampleResponse } from "../../src/demo/sample_grid.ts";
+import { CHROME, fakeGrid, queueOf } from "../support/grid.ts";
+import { ROOT, tempDir } from "../support/process.ts";
+import { cli } from "../support/scaler.ts";
+
+const external = (metadata, more) => ({
+  type: "external",
+  metadata: { scalerAddress: "scaler:8080", ...metadata },
+  ...more,
+});
+const scaledJob = (name, metadata, { strategy, kind = "ScaledJob", ...more } = {}) => ({
+  kind,
+  metadata: { name },
+  spec: { ...strategy && { scalingStrategy: { strategy } }, triggers: [external(metadata, more)] },
+});
+const yaml = (objects) => objects.map((object) => dump(object)).join("---\n");
+
+/** Explains these manifests against a saved response. */
+async function explain(manifests, response, args = ["--json"]) {
+  using dir = tempDir();
+  const input = typeof manifests === "string" ? manifests : yaml(manifests);
+  const result = await cli(["explain", "-f", "-", "--snapshot", dir.write("a,b.json", response), ...args], {
+    input,
+  });
+  return { ...result, ...args.includes("--json") && result.code < 2 && JSON.parse(result.stdout).grids[0] };
+}
+
+const summary = ({ findings }) => findings.map(({ type, count, triggers }) => `${type} ${count} ${triggers}`);
+const linux = (browserVersion) => ({ ...CHROME, browserVersion, platformName: "linux" });
+
+Deno.test("the chart's default set-up is healthy", async () => {
+  const browsers = [["chrome", "chrome"], ["firefox", "firefox"], ["MicrosoftEdge", "msedge"]];
+  const chart = {
+    unsafeSsl: "true",
+    nodeMaxSessions: "1",
+    enableManagedDownloads: "true",
+    includeOngoingSessions: "false",
+  };
+  const jobs = browsers.map(([browserName, sessionBrowserName]) =>
+    scaledJob(browserName, { browserName, sessionBrowserName, ...chart }, { strategy: "accurate" })
+  );
+  const others = [
+    { kind: "Secret", data: { a: "b" } },
+    {
+      kind: "ScaledObject",
+      metadata: { name: "web" },
+      spec: { triggers: [external({ queue: "web" }), { type: "cron" }] },
+    },
+  ];
+  const nodes = browsers.flatMap(([browserName]) =>
+    [0, 1].map((busy) => ({
+      stereotype: {
+        browserName,
+        browserVersion: "",
+        platformName: "any",
+        "se:downloadsEnabled": true,
+        "container:hostname": `pod-${busy}`,
+      },
+      busy,
+    }))
+  );
+  const queue = [CHROME, CHROME, { ...CHROME, "se:downloadsEnabled": true }, {
+    browserName: "MicrosoftEdge",
+  }];
+  const { code, stdout } = await explain([...others, ...jobs], sampleResponse(nodes, queue), []);
+  assert.deepEqual(stdout.split("\n").slice(2), [
+    "TRIGGER        CLAIMED  PLACED  NEW NODES  ONGOING  METRIC  ACTIVE",
+    "chrome               3       1          2        1       2     yes",
+    "firefox              0       0          0        1       0      no",
+    "MicrosoftEdge        1       1          0        1       0      no",
+    "",
+    "No findings.",
+    "",
+  ]);
+  assert.equal(code, 0);
+});
+
+Deno.test("requests that no trigger claims, or that several do", async () => {
+  const jobs = [
+    scaledJob("v130", linux("130.0")),
+    scaledJob("v131", linux("131.0")),
+    scaledJob("twin", linux("131.0")),
+  ];
+  const queue = [
+    { ...linux("130.0"), platformName: "Windows 11" },
+    linux("131.0"),
+    linux("131.0"),
+    linux("130"),
+  ];
+  const report = await explain(jobs, sampleResponse([], queue));
+  assert.deepEqual(summary(report), ["unclaimed 1 v130", "claimed-twice 2 v131,twin"]);
+  assert.deepEqual(report.findings[0].differences, [{
+    field: "platformName",
+    theirs: '"Windows 11"',
+    pool: '"linux"',
+  }]);
+  assert.equal(report.code, 1);
+});
+
+Deno.test("requests that a trigger claims but the Grid will not run on its Nodes", async () => {
+  const [windows, firefox] = [{ browserName: "MicrosoftEdge", platformName: "Windows 11" }, {
+    browserName: "firefox",
+  }];
+  const jobs = [
+    scaledJob("v131", linux("131.0")),
+    scaledJob("windows", windows),
+    scaledJob("firefox", firefox),
+  ];
+  const queue = [linux("13"), { ...windows, platformName: "Windows 10" }, {
+    ...firefox,
+    "se:downloadsEnabled": true,
+  }, windows];
+  const { findings } = await explain(jobs, sampleResponse([{ stereotype: firefox }], queue));
+  assert.deepEqual(findings.map(({ type, differences }) => [type, ...differences.flatMap(Object.values)]), [
+    ["will-not-run", "browserVersion", '"13"', '"131.0"'],
+    ["will-not-run", "platformName", '"Windows 10"', '"Windows 11"'],
+    ["will-not-run", "se:downloadsEnabled", "true", "false"],
+  ]);
+});
+
+Deno.test("busy Nodes of a trigger's browser that no trigger counts", async () => {
+  const nodes = [{ stereotype: linux("131.0"), busy: 1 }, { stereotype: linux("131.0"), busy: 1 }, {
+    stereotype: linux("130.0"),
+  }];
+  const report = await explain(
+    [scaledJob("chrome", CHROME)],
+    sampleResponse([...nodes, { stereotype: { browserName: "safari" }, busy: 1 }], []),
+  );
+  assert.deepEqual(summary(report), ["uncounted-nodes 2 chrome"]);
+  assert.match(
+    report.findings[0].fix,
+    /set browserVersion to "131.0" and set platformName to "linux" on chrome/,
+  );
+});
+
+Deno.test("faults of single triggers", async () => {
+  const auth = (name, parameter) => ({
+    kind: "TriggerAuthentication",
+    metadata: { name },
+    spec: { secretTargetRef: [{ parameter }] },
+  });
+  const off = { includeOngoingSessions: "false" };
+  const report = await explain([
+    scaledJob("accurate", { browserName: "a" }, { strategy: "accurate" }),
+    scaledJob("eager", { browserName: "b", ...off }, { strategy: "eager" }),
+    scaledJob("default", { browserName: "c", ...off }),
+    scaledJob("object", { browserName: "d", ...off }, { kind: "ScaledObject" }),
+    scaledJob("live", CHROME),
+    scaledJob("sessions", { browserName: "e", nodeMaxSessions: "4" }),
+    scaledJob("nodes", { browserName: "f", nodeMaxSessions: "4", ongoingUnit: "nodes" }),
+    scaledJob("typo", { browserName: "g", nodeMaxSession: "1", browser_version: "1", team: "x" }),
+    scaledJob("password", { browserName: "h" }, { authenticationRef: { name: "grid" } }),
+    scaledJob("absent", { browserName: "i" }, { authenticationRef: { name: "elsewhere" } }),
+    scaledJob("tls", { browserName: "j" }, { authenticationRef: { name: "tls" } }),
+    scaledJob("built-in", { browserName: "k" }, {
+      type: "selenium-grid",
+      authenticationRef: { name: "grid" },
+    }),
+    auth("grid", "password"),
+    auth("tls", "caCert"),
+  ], sampleResponse([{ stereotype: CHROME, slots: 3 }], []));
+  assert.deepEqual(summary(report), [
+    ...["accurate", "eager", "default", "object"].map((name) => `strategy 1 ${name}`),
+    ...["live", "sessions"].map((name) => `node-max-sessions 1 ${name}`),
+    ...["typo", "typo"].map((name) => `misspelt-key 1 ${name}`),
+    ...["password", "absent"].map((name) => `authentication-ref 1 ${name}`),
+  ]);
+  assert.deepEqual(report.findings.slice(6, 8).map(({ fix }) => fix), [
+    "rename it to nodeMaxSessions",
+    "rename it to browserVersion",
+  ]);
+});
+
+Deno.test("manifests read the same however they are written", async () => {
+  const plain = `kind: ScaledJob
+metadata: {name: chrome}
+spec:
+  triggers:
+    - type: selenium-grid
+      metadata:
+        browserName: chrome
+        browserVersion: 131.0
+        platformName: linux
+        capabilities:
+        nodeMaxSessions: 2
+        ongoingUnit: nodes
+        enableManagedDownloads: True
+`;
+  const object = scaledJob("chrome", { ...linux("131.0"), nodeMaxSessions: 2, ongoingUnit: "nodes" });
+  const forms = [
+    plain,
+    `\uFEFF---\n# Source: chart\n---\n${plain}...\n`.replaceAll("\n", "\r\n"),
+    dump({ kind: "List", items: [object] }),
+    JSON.stringify({ kind: "List", items: [object] }, null, "\t"),
+    yaml([scaledJob("chrome", CHROME), object]),
+  ];
+  for (const form of forms) {
+    const { code, triggers } = await explain(form, queueOf(3, linux("131.0")));
+    assert.deepEqual([code, triggers], [0, [{
+      name: "chrome",
+      claimed: 3,
+      placed: 0,
+      newNodes: 2,
+      ongoing: 0,
+      metric: 2,
+      active: true,
+    }]], form);
+  }
+});
+
+Deno.test("a FromEnv value is a variable's name: --url and SE_* stand in, and any other key is unknown", async () => {
+  using grid = await fakeGrid(sampleResponse([], [linux("131.0"), { browserName: "firefox" }]));
+  const cluster = { urlFromEnv: "GRID", usernameFromEnv: "USER", passwordFromEnv: "PASSWORD" };
+  const input = yaml([
+    scaledJob("chrome", { ...cluster, ...CHROME, browserVersionFromEnv: "VERSION" }),
+    scaledJob("firefox", { ...cluster, url: "http://hub.invalid/graphql", browserName: "firefox" }),
+  ]);
+  const { code, stdout } = await cli(["explain", "-f", "-", "--url", grid.url], {
+    input,
+    env: { SE_USERNAME: "me", SE_PASSWORD: "pw" },
+  });
+  assert.match(stdout, /^chrome( +\?){6}\nfirefox +1 +0 +1 +0 +1 +yes$/m);
+  assert.match(stdout, /browserVersion is unknown: it comes from the variable VERSION/);
+  assert.doesNotMatch(stdout, /No trigger claims/);
+  assert.deepEqual([code, grid.requests.map(({ headers }) => headers.authorization)], [1, [
+    `Basic ${btoa("me:pw")}`,
+  ]]);
+});
+
+Deno.test("key=value arguments are a trigger, and what a test author wrote stays text", async () => {
+  using grid = await fakeGrid(queueOf(1, { browserName: "\x1b[2J%s\u202e" }));
+  const { code, stdout } = await cli(["explain", "browserName=chrome", `url=${grid.url}`]);
+  assert.ok(stdout.includes("1 request: \\u001b[2J%s\\u202e\n"), stdout);
+  assert.equal(code, 1);
+});
+
+Deno.test("138 triggers and 5,000 unlike requests stay readable", async () => {
+  const jobs = Array.from(
+    { length: 138 },
+    (_, i) => scaledJob(`v${i}`, linux(`${100 + i}.0`), { strategy: "accurate" }),
+  );
+  const queue = Array.from({ length: 5000 }, (_, i) => linux(`${1000 + i}`));
+  const { stdout } = await explain(jobs, sampleResponse([], queue), []);
+  assert.match(stdout, /and 4992 more requests/);
+  assert.match(stdout, /138 triggers: v0, v1, v2 and 135 more/);
+  assert.ok(stdout.split("\n").length < 180);
+});
+
+Deno.test("bad input or an unreadable Grid is one line and exit code 2", async () => {
+  using grid = await fakeGrid((response) => response.writeHead(404).end());
+  const saved = ["--snapshot", `${ROOT}tests/data/captures/hub-empty.json`];
+  const cases = [
+    [[], "", /needs triggers/],
+    [["chrome.yaml"], "", /"chrome.yaml" is not key=value/],
+    [["-f", "none.yaml", ...saved], "", /"none.yaml" cannot be read/],
+    [
+      ["-f", "-", ...saved],
+      "password: hunter2\n  a: b\n",
+      /standard input is not YAML or JSON: .* at line 2/,
+    ],
+    [["-f", "-", ...saved], new Uint8Array([0xff, 0xfe, 0x6b, 0]), /not UTF-8/],
+    [["-f", "-", ...saved], "kind: Service", /there is no ScaledJob/],
+    [
+      ["-f", "-", ...saved],
+      yaml([scaledJob("a", { ...CHROME, capabilities: { a: 1 } })]),
+      /a: capabilities must be a string/,
+    ],
+    [["nodeMaxSessions=x", ...saved], "", /nodeMaxSessions must be/],
+    [["browserName=chrome"], "", /give --url or --snapshot/],
+    [["browserName=chrome", "--url", grid.url], "", /HTTP 404/],
+    [["browserName=chrome", "--snapshot", "tests/data/captures/error-queue-down.json"], "", /GraphQL error/],
+  ];
+  for (const [args, input, message] of cases) {
+    const { code, stdout, stderr } = await cli(["explain", ...args], { input });
+    assert.match(stderr, message);
+    assert.match(stderr, /^selenium-grid-scaler: .*\n$/);
+    assert.deepEqual([code, stdout, stderr.includes("hunter2")], [2, "", false]);
+  }
+});

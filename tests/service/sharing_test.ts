@@ -1,0 +1,102 @@
+import assert from "node:assert/strict";
+import { setTimeout as delay } from "node:timers/promises";
+import { sampleResponse } from "../../src/demo/sample_grid.ts";
+import { SCALER_SERVICE } from "../../src/keda/protocol.ts";
+import { CHROME, fakeGrid, queueOf } from "../support/grid.ts";
+import { until } from "../support/process.ts";
+import { runScaler } from "../support/scaler.ts";
+
+Deno.test("138 triggers cost the Grid one query; other credentials or another URL cost their own", async () => {
+  const versions = Array.from({ length: 138 }, (_, i) => `${100 + i}.0`);
+  const queue = versions.flatMap((browserVersion, i) => Array(i % 4).fill({ ...CHROME, browserVersion }));
+  using grid = await fakeGrid(sampleResponse([], queue));
+  await using scaler = await runScaler({ SE_GRID_SNAPSHOT_MAX_AGE: "1m" });
+  const polls = await Promise.all(
+    versions.map((browserVersion) => scaler.poll({ ...grid.chrome, browserVersion })),
+  );
+  assert.deepEqual(polls.map(({ metric }) => metric), versions.map((_, i) => i % 4));
+  assert.equal(grid.requests.length, 1);
+
+  await scaler.poll({ ...grid.chrome, unsafeSsl: "true" });
+  assert.equal(grid.requests.length, 1);
+  await scaler.poll({ ...grid.chrome, accessToken: "other" });
+  await scaler.poll({ ...CHROME, url: `${grid.url}?other` });
+  assert.equal(grid.requests.length, 3);
+});
+
+Deno.test("a snapshot expires, and an error is never replaced by an old value, nor kept", async () => {
+  using grid = await fakeGrid(queueOf(2));
+  await using scaler = await runScaler({ SE_GRID_SNAPSHOT_MAX_AGE: "100ms" });
+  assert.equal(await scaler.metric(grid.chrome), 2);
+  grid.answer = (response) => response.writeHead(503).end();
+  await delay(110);
+  await scaler.fails(grid.chrome, "UNAVAILABLE", /503/);
+  grid.answer = queueOf(3);
+  assert.equal(await scaler.metric(grid.chrome), 3);
+});
+
+Deno.test("calls that overlap share a query, and one caller's cancelling does not fail the others", async () => {
+  const waiting = [];
+  using grid = await fakeGrid((response) => waiting.push(response));
+  await using scaler = await runScaler();
+  const { path, requestSerialize, responseDeserialize } = SCALER_SERVICE.IsActive;
+  const first = scaler.client.makeUnaryRequest(path, requestSerialize, responseDeserialize, {
+    scalerMetadata: grid.chrome,
+  }, () => {});
+  await until("the query", () => waiting.length === 1);
+  const second = scaler.metric(grid.chrome);
+  await scaler.health();
+  first.cancel();
+  await scaler.health();
+  waiting[0].end(queueOf(4));
+  assert.equal(await second, 4);
+  assert.equal(grid.requests.length, 1);
+});
+
+Deno.test("a Grid in the middle of its answer holds up nothing else", async () => {
+  const body = queueOf(20_000);
+  const waiting = [];
+  using slow = await fakeGrid((response) => response.write(body.slice(0, -20), () => waiting.push(response)));
+  using small = await fakeGrid(queueOf(1));
+  await using scaler = await runScaler({ SE_GRID_HTTP_TIMEOUT: "30s" });
+  const heavy = scaler.metric(slow.chrome);
+  await until("most of the body", () => waiting.length === 1);
+  assert.deepEqual([await scaler.health(), await scaler.metric(small.chrome)], ["SERVING", 1]);
+  waiting[0].end(body.slice(-20));
+  assert.equal(await heavy, 20_000);
+});
+
+Deno.test("many Grids in a row never fail: the oldest snapshots are evicted", async () => {
+  const queue = Array.from({ length: 20_000 }, (_, i) => ({ ...CHROME, "my:run": i }));
+  using grid = await fakeGrid(sampleResponse([], queue));
+  await using scaler = await runScaler({ SE_GRID_SNAPSHOT_MAX_AGE: "1m", SE_GRID_HTTP_TIMEOUT: "30s" });
+  const metric = (i) => scaler.metric({ ...CHROME, url: `${grid.url}?${i}` });
+  for (let i = 0; i < 12; i++) assert.equal(await metric(i), 20_000);
+  await metric(11);
+  assert.equal(grid.requests.length, 12);
+  await metric(0);
+  assert.equal(grid.requests.length, 13);
+});
+
+Deno.test("connections are reused, and few are kept to Grids no longer polled", async () => {
+  using grids = new DisposableStack();
+  await using scaler = await runScaler();
+  const all = [];
+  for (let i = 0; i < 50; i++) {
+    all.push(grids.use(await fakeGrid(queueOf(1))));
+    await scaler.poll(all[i].chrome);
+  }
+  assert.equal(all[0].sockets.size, 1);
+  await until("idle connections to close", () => all.filter(({ sockets }) => sockets.size > 0).length <= 32);
+});
+
+Deno.test("a kept connection that the Grid has closed costs no poll", async () => {
+  const seen = new WeakSet();
+  using grid = await fakeGrid((response, { socket }) => {
+    if (seen.has(socket)) socket.destroy();
+    else seen.add(socket) && response.end(queueOf(1));
+  });
+  await using scaler = await runScaler();
+  assert.equal((await scaler.poll(grid.chrome)).metric, 1);
+  assert.equal(grid.requests.length, 3);
+});

@@ -1,0 +1,93 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+
+/** Polls until `check` gives something truthy, and gives that. */
+export async function until(what, check, timeout = 15_000) {
+  const end = Date.now() + timeout;
+  for (let pause = 5;; pause = Math.min(pause * 1.5, 250)) {
+    const result = await check();
+    if (result) return result;
+    if (Date.now() > end) {
+      throw new Error(`timed out waiting for ${typeof what === "function" ? what() : what}`);
+    }
+    await delay(pause);
+  }
+}
+
+/** Runs a command to its end. */
+export async function run([command, ...args], { input, ...options } = {}) {
+  const child = new Deno.Command(command, {
+    args,
+    cwd: ROOT,
+    stdin: input === undefined ? "null" : "piped",
+    stdout: "piped",
+    stderr: "piped",
+    ...options,
+  }).spawn();
+  const output = child.output();
+  if (input !== undefined) await new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
+  const { code, stdout, stderr } = await output;
+  return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr) };
+}
+
+/** Runs a command that must succeed, and gives its output. */
+export async function mustRun(command, options) {
+  const { code, stdout, stderr } = await run(command, options);
+  if (code !== 0) throw new Error(`${command.join(" ")} exited with ${code}:\n${stderr}${stdout}`);
+  return stdout;
+}
+
+/** Starts a command that runs until it is disposed of, and collects what it prints. */
+export function start([command, ...args], options = {}) {
+  const child = new Deno.Command(command, {
+    args,
+    cwd: ROOT,
+    stdin: "null",
+    stdout: "piped",
+    stderr: "piped",
+    ...options,
+  }).spawn();
+  const process = {
+    pid: child.pid,
+    output: "",
+    status: undefined,
+    kill(signal = "SIGKILL") {
+      if (!process.status) child.kill(signal);
+      return process.exited;
+    },
+    /** Waits for `check`, and fails at once if the process ends first. */
+    ready: (what, check, timeout) =>
+      until(() => `${what}:\n${process.output.slice(-3000)}`, () => {
+        if (process.status) {
+          throw new Error(`${command} ended before ${what}:\n${process.output.slice(-3000)}`);
+        }
+        return check();
+      }, timeout),
+    [Symbol.asyncDispose]: () => process.kill(),
+  };
+  const collect = async (stream) => {
+    for await (const text of stream.pipeThrough(new TextDecoderStream())) process.output += text;
+  };
+  process.exited = Promise.all([child.status, collect(child.stdout), collect(child.stderr)])
+    .then(([status]) => process.status = status);
+  return process;
+}
+
+export function freePort() {
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  return listener.addr.port;
+}
+
+export function tempDir() {
+  const path = Deno.makeTempDirSync({ prefix: "selenium-grid-scaler-" });
+  return {
+    path,
+    write(name, text) {
+      Deno.writeFileSync(`${path}/${name}`, typeof text === "string" ? new TextEncoder().encode(text) : text);
+      return `${path}/${name}`;
+    },
+    [Symbol.dispose]: () => Deno.removeSync(path, { recursive: true }),
+  };
+}
