@@ -11,8 +11,8 @@ export const LIMITS = {
   embeddedNesting: 100_000,
   /** Bytes kept of one queued request or stereotype. */
   keptOfOne: 2 * MIB,
-  /** Bytes kept of one snapshot, and of all snapshots together. */
-  kept: 20 * MIB,
+  /** Bytes kept of one snapshot. */
+  kept: 16 * MIB,
   /** Characters of a trigger's `capabilities` or `url`. */
   capabilities: 8 * KIB,
   /** Characters of a trigger's user name, password or token. */

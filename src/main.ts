@@ -26,11 +26,12 @@ async function run(args: string[]): Promise<number | void> {
   }
 }
 
-try {
-  // An explicit exit, because a silent peer can hold a connection open for ever.
-  Deno.exit(await run(Deno.args) ?? 0);
-} catch (error) {
+function report(error: unknown): number {
   const { reason, message } = asScalerError(error);
   console.error("%s", `selenium-grid-scaler: ${message}`);
-  Deno.exit(reason === "invalid" || Deno.args[0] === "explain" ? 2 : 1);
+  return reason === "invalid" || Deno.args[0] === "explain" ? 2 : 1;
 }
+
+// Not awaited: Deno gives back the 20 MiB that it took to load the program only when this module has finished.
+// The exit is explicit, because a silent peer can hold a connection open for ever.
+run(Deno.args).catch(report).then((code) => Deno.exit(code ?? 0));

@@ -1,8 +1,8 @@
 /** Escapes what a terminal, a log viewer or an Event would act on, and cuts the text to `max` characters. */
 export function printable(text: string, max = 80): string {
-  const cut = text.length > max ? `${text.slice(0, max)}…` : text;
   // The copy lets go of the original, which a slice would keep alive.
-  return structuredClone(cut).replace(
+  const cut = text.length > max ? `${structuredClone(text.slice(0, max))}…` : text;
+  return cut.replace(
     /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu,
     (character) => `\\u${character.codePointAt(0)!.toString(16).padStart(4, "0")}`,
   );

@@ -3,7 +3,7 @@ import { demandOf } from "../src/counting/demand.ts";
 import type { NamedPool } from "../src/counting/finding.ts";
 import { PoolMatcher } from "../src/counting/pool.ts";
 import { SnapshotReader } from "../src/counting/reader.ts";
-import type { Snapshot } from "../src/counting/snapshot.ts";
+import { release, type Snapshot } from "../src/counting/snapshot.ts";
 import { findUnclaimed, type Unclaimed } from "../src/counting/unclaimed.ts";
 import { asScalerError, ScalerError } from "../src/errors.ts";
 import type { Operations, PoolJson, Reply, Request } from "./messages.ts";
@@ -21,9 +21,16 @@ function read<T>(id: number, step: (reader: SnapshotReader) => T): T {
     if (reader instanceof SnapshotReader) return step(reader);
     throw reader;
   } catch (error) {
+    operations.drop(id);
     held.set(id, error as Error);
     throw error;
   }
+}
+
+function finished(id: number): Snapshot {
+  const snapshot = held.get(id);
+  if (snapshot instanceof Error) throw snapshot;
+  return snapshot as Snapshot;
 }
 
 function* auditSteps(snapshot: Snapshot, pools: [string, PoolJson][]): Generator<void, Unclaimed> {
@@ -51,10 +58,10 @@ const operations: Operations = {
       return snapshot.skipped;
     }),
 
-  count: (id, pool) => demandOf(held.get(id) as Snapshot, new PoolMatcher(JSON.parse(pool))),
+  count: (id, pool) => demandOf(finished(id), new PoolMatcher(JSON.parse(pool))),
 
   async audit(id, pools) {
-    const steps = auditSteps(held.get(id) as Snapshot, pools);
+    const steps = auditSteps(finished(id), pools);
     while (held.has(id)) {
       for (const until = performance.now() + SLICE; performance.now() < until;) {
         const step = steps.next();
@@ -65,15 +72,32 @@ const operations: Operations = {
     throw new ScalerError("limit", "the snapshot was evicted");
   },
 
-  drop: (id) => void held.delete(id),
+  drop(id) {
+    const dropped = held.get(id);
+    held.delete(id);
+    if (dropped instanceof SnapshotReader) dropped.release();
+    else if (dropped && !(dropped instanceof Error)) release(dropped);
+  },
 };
 
+function failure(call: number, error: unknown): Reply {
+  const { message, reason } = asScalerError(error);
+  return [call, message, reason];
+}
+
 const parent = self as unknown as Worker;
-parent.onmessage = async ({ data: [call, operation, snapshot, argument] }: MessageEvent<Request>) => {
-  try {
-    parent.postMessage([call, await operations[operation](snapshot, argument as never)] satisfies Reply);
-  } catch (error) {
-    const { message, reason } = asScalerError(error);
-    parent.postMessage([call, message, reason] satisfies Reply);
+parent.onmessage = ({ data: requests }: MessageEvent<Request[]>) => {
+  const replies: Reply[] = [];
+  for (const [call, operation, snapshot, argument] of requests) {
+    try {
+      const value = operations[operation](snapshot, argument as never);
+      if (!(value instanceof Promise)) replies.push([call, value]);
+      else {value.then((done) => [call, done], (error) => failure(call, error)).then((reply) =>
+          parent.postMessage([reply])
+        );}
+    } catch (error) {
+      replies.push(failure(call, error));
+    }
   }
+  parent.postMessage(replies);
 };

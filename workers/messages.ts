@@ -16,6 +16,7 @@ export interface Operations {
   drop(snapshot: number): void;
 }
 
+/** Each message, either way, is a list of these. */
 export type Request = [call: number, operation: keyof Operations, snapshot: number, argument: unknown];
 
 export type Reply = [call: number, value: unknown] | [call: number, message: string, reason: Reason];

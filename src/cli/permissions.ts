@@ -55,6 +55,8 @@ export function permissionsFor(line: CommandLine): Permissions {
 export function denoFlags({ net, read }: Permissions): string[] {
   return [
     "--no-prompt",
+    // Making one takes 20 MiB, and a read-only container would try at every start.
+    "--no-code-cache",
     "--unstable-worker-options",
     `--v8-flags=${V8_FLAGS}`,
     ...allow("env", VARIABLES),

@@ -35,9 +35,9 @@ export function membersOf(source: Record<string, unknown>): string {
   return members;
 }
 
-export function capabilitiesOf(source: Record<string, unknown>, members = membersOf(source)): Capabilities {
+export function capabilitiesOf(source: Record<string, unknown>): Capabilities {
   return {
-    members,
+    members: membersOf(source),
     name: textOf(source.browserName),
     version: textOf(source.browserVersion),
     platform: textOf(source.platformName),

@@ -1,3 +1,4 @@
+import type { Queued } from "./crowd.ts";
 import type { PoolMatcher } from "./pool.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -17,9 +18,9 @@ export interface Demand {
 
 export function demandOf(snapshot: Snapshot, matcher: PoolMatcher): Demand {
   const { pool } = matcher;
-  let claimed = 0;
-  for (const { capabilities, count } of snapshot.queue) {
-    if (matcher.claims(capabilities)) claimed += count;
+  let claimed = claimedOf(snapshot.queue, matcher);
+  for (const crowd of snapshot.crowds) {
+    claimed += claimedOf(matcher.looksFurther(crowd.sample) ? crowd : [crowd.sample], matcher);
   }
 
   let free = 0;
@@ -41,4 +42,10 @@ export function demandOf(snapshot: Snapshot, matcher: PoolMatcher): Demand {
   const newNodes = Math.ceil((claimed - placed) / pool.nodeMaxSessions);
   const metric = newNodes + (pool.includeOngoingSessions ? ongoing : 0);
   return { claimed, placed, newNodes, ongoing, metric, active: metric > pool.activationThreshold };
+}
+
+function claimedOf(queue: Iterable<Queued>, matcher: PoolMatcher): number {
+  let claimed = 0;
+  for (const requests of queue) if (matcher.claims(requests)) claimed += requests.count;
+  return claimed;
 }

@@ -24,7 +24,7 @@ export class EmbeddedJson {
 
   /** Memory held for the unfinished document. */
   get bytes(): number {
-    return this.#text.length + (this.#large?.condenser.bytes ?? 0);
+    return this.#large ? SMALL + this.#large.condenser.bytes : this.#text.length;
   }
 
   push(piece: string): void {

@@ -2,8 +2,9 @@ import { type Capabilities, DOWNLOADS, keysOf, member } from "./capabilities.ts"
 import { gridPlatform } from "./platforms.ts";
 import { type Encoded, looselyEqual } from "./values.ts";
 
-/** Keys that the Grid compares by a rule of their own, or leaves to the driver. */
-const NOT_COMPARED = /^(?:browserName|browserVersion|platformName)$|^(?=.*:).*options/is;
+const OWN_RULE = new Set(["browserName", "browserVersion", "platformName", DOWNLOADS]);
+/** The Grid leaves extension keys that contain these to the driver. */
+const OPTIONS = /options/i;
 const VENDOR = /(?:goog|moz|ms|safari|se):/;
 const APP_KEYS = ["appium:app", "appium:appPackage", "appium:bundleId"];
 
@@ -17,12 +18,17 @@ export function gridDifferences(slot: Capabilities, request: Capabilities): stri
   }
   if (!platformFits(slot, request)) keys.push("platformName");
   if (request.downloads && !slot.downloads) keys.push(DOWNLOADS);
-  for (const key of keysOf(request)) {
+  // Only keys that both have can differ, but for platformVersion; so the shorter list will do.
+  const shorter = request.members.includes("platformVersion") || request.members.length < slot.members.length
+    ? request
+    : slot;
+  for (const key of keysOf(shorter)) {
+    if (OWN_RULE.has(key)) continue;
     const requested = present(request, key);
     if (requested === undefined) continue;
     if (key.includes("platformVersion")) {
       if (requested !== present(slot, key)) keys.push(key);
-    } else if (!NOT_COMPARED.test(key) && !VENDOR.test(key)) {
+    } else if (!key.includes(":") || !OPTIONS.test(key) && !VENDOR.test(key)) {
       const offered = present(slot, key);
       if (offered !== undefined && !looselyEqual(requested, offered)) keys.push(key);
     }

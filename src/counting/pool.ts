@@ -1,7 +1,6 @@
-import { type Capabilities, capabilitiesOf, DOWNLOADS, isVendorKey, member } from "./capabilities.ts";
+import { type Capabilities, capabilitiesOf, DOWNLOADS, isVendorKey, membersOf } from "./capabilities.ts";
 import { gridDifferences } from "./grid_matcher.ts";
 import { platformGroup } from "./platforms.ts";
-import { encode } from "./values.ts";
 
 /** The Nodes that one trigger scales: which requests they serve, and how they are counted. */
 export interface Pool {
@@ -20,6 +19,8 @@ export interface Pool {
 
 interface Rule {
   readonly key: string;
+  /** It comes from the trigger's `capabilities`. */
+  readonly further?: true;
   holds(theirs: Capabilities): boolean;
 }
 
@@ -51,6 +52,13 @@ export class PoolMatcher {
   claims(request: Capabilities): boolean {
     if (this.pool.requestMatching === "grid") return this.requestDifferences(request).length === 0;
     return this.#requestRules.every((rule) => rule.holds(request));
+  }
+
+  /** Whether keys beyond this request's name, version, platform and downloads flag can decide its claim. */
+  looksFurther(request: Capabilities): boolean {
+    if (this.pool.requestMatching === "grid") return true;
+    return this.#requestRules.some((rule) => rule.further) &&
+      this.#requestRules.every((rule) => rule.further || rule.holds(request));
   }
 
   owns(slot: Capabilities): boolean {
@@ -91,8 +99,8 @@ function strictRules({ browserVersion, platformName, capabilities }: Pool, downl
     { key: "platformName", holds: ({ platform }) => platformGroup(platform) === group },
     { key: DOWNLOADS, holds: (theirs) => downloads || !theirs.downloads },
     ...Object.keys(capabilities).filter((key) => !isVendorKey(key)).map((key): Rule => {
-      const required = encode(capabilities[key]);
-      return { key, holds: (theirs) => member(theirs, key) === required };
+      const required = membersOf({ [key]: capabilities[key] });
+      return { key, further: true, holds: ({ members }) => members.includes(required) };
     }),
   ];
 }

@@ -1,13 +1,18 @@
 import { ScalerError } from "../errors.ts";
-import { LIMITS } from "../limits.ts";
+import { KIB, LIMITS } from "../limits.ts";
+import type { Queued } from "./crowd.ts";
 import { EmbeddedJson } from "./embedded_json.ts";
 import { JsonError, JsonScanner, type JsonVisitor } from "./json_scanner.ts";
-import { type Snapshot, SnapshotBuilder } from "./snapshot.ts";
+import { Lookalikes } from "./lookalikes.ts";
+import { release, type Snapshot, SnapshotBuilder } from "./snapshot.ts";
 import { isObject } from "./values.ts";
 
 /** Each further top-level field would make the Router fetch its whole state once more. */
 export const QUERY = "{ nodesInfo { nodes { status sessionCount maxSession stereotypes " +
   "sessions { slot { stereotype } } } } sessionsInfo { sessionQueueRequests } }";
+
+/** Bytes decoded at a time. Text any longer would outlive V8's young generation, and pile up in the old one. */
+const SLICE = 8 * KIB;
 
 /** Characters kept of a GraphQL error's message. */
 export const ERROR_MESSAGE_LENGTH = 200;
@@ -30,7 +35,9 @@ export class SnapshotReader {
 
   push(chunk: Uint8Array): void {
     try {
-      this.#scanner.push(this.#decoder.decode(chunk, { stream: true }));
+      for (let at = 0; at < chunk.length; at += SLICE) {
+        this.#scanner.push(this.#decoder.decode(chunk.subarray(at, at + SLICE), { stream: true }));
+      }
     } catch (error) {
       throw explained(error);
     }
@@ -45,6 +52,11 @@ export class SnapshotReader {
     }
     this.#visitor.end();
     return this.#builder.build();
+  }
+
+  /** Frees what an unfinished response holds outside the heap. */
+  release(): void {
+    release(this.#builder.build());
   }
 }
 
@@ -114,6 +126,7 @@ class ResponseVisitor implements JsonVisitor {
   readonly #builder: SnapshotBuilder;
   readonly #capabilities = new EmbeddedJson(1);
   readonly #stereotypes = new EmbeddedJson(3);
+  readonly #lookalikes = new Lookalikes<Queued>();
   readonly #parents: Place[] = [];
   readonly #lists = new Set<Place>();
   #place: Place = "response";
@@ -154,10 +167,12 @@ class ResponseVisitor implements JsonVisitor {
 
   text(quoted: string, last: boolean): void {
     const place = this.#place;
-    if (place === "request" || place === "stereotype" || place === "stereotypes") {
+    if (place === "request") {
+      this.#request(quoted, last);
+    } else if (place === "stereotype" || place === "stereotypes") {
       const json = place === "stereotypes" ? this.#stereotypes : this.#capabilities;
       json.push(JSON.parse(quoted));
-      if (last) this.#embedded(json.end());
+      if (last) this.#slots(json.end());
     } else if (place === "status" || place === "message") {
       this.#text = (this.#text + JSON.parse(quoted)).slice(0, ERROR_MESSAGE_LENGTH);
       if (!last) return;
@@ -180,11 +195,21 @@ class ResponseVisitor implements JsonVisitor {
     if (this.#lists.size < 2) throw notASnapshot();
   }
 
-  #embedded(value: unknown): void {
-    if (this.#place === "request") {
-      if (isObject(value)) this.#builder.addRequest(value);
-      else this.#builder.skipRequest();
-    } else if (this.#place === "stereotype") {
+  #request(quoted: string, last: boolean): void {
+    const whole = last && this.#capabilities.bytes === 0;
+    const known = whole && this.#lookalikes.find(quoted);
+    if (known) return void known.count++;
+    this.#capabilities.push(JSON.parse(quoted));
+    if (!last) return;
+    const request = this.#capabilities.end();
+    if (!isObject(request)) return this.#builder.skipRequest();
+    const queued = this.#builder.addRequest(request);
+    // A kind that has come this often will come again, and repay the learning.
+    if (whole && queued && queued.count % 16 === 0) this.#lookalikes.learn(quoted, queued);
+  }
+
+  #slots(value: unknown): void {
+    if (this.#place === "stereotype") {
       if (!isObject(value)) throw unreadableNode("sessions");
       this.#builder.slots(value).busy++;
       this.#slotsOfSession++;

@@ -1,5 +1,6 @@
 import { printable } from "../text.ts";
 import { type Capabilities, DOWNLOADS, isVendorKey } from "./capabilities.ts";
+import type { Queued } from "./crowd.ts";
 import {
   describeDifferences,
   type Difference,
@@ -9,7 +10,7 @@ import {
   type NamedPool,
 } from "./finding.ts";
 import { gridDifferences } from "./grid_matcher.ts";
-import type { Queued, Snapshot } from "./snapshot.ts";
+import { requestsOf, type Snapshot } from "./snapshot.ts";
 
 /** Queued requests that no trigger claims. */
 export interface Unclaimed {
@@ -32,32 +33,32 @@ export function* findUnclaimed(
   );
   const kinds = new Map<string, Queued>();
   let total = 0;
-  for (const { capabilities, count } of snapshot.queue) {
+  for (const request of requestsOf(snapshot)) {
     yield;
-    if (pools.some(({ matcher }) => matcher.claims(capabilities))) continue;
-    total += count;
-    const kind = kindOf(capabilities, required);
+    if (pools.some(({ matcher }) => matcher.claims(request))) continue;
+    total += request.count;
+    const kind = kindOf(request, required);
     if (kinds.has(kind) || kinds.size < maxKinds) {
-      kinds.getOrInsert(kind, { capabilities, count: 0 }).count += count;
+      kinds.getOrInsert(kind, { ...request, count: 0 }).count += request.count;
     }
   }
 
   const findings: Finding[] = [];
-  for (const [kind, { capabilities, count }] of kinds) {
+  for (const [kind, request] of kinds) {
     yield;
     const nearest = nearestPool(
       pools,
-      capabilities,
-      ({ matcher }) => matcher.requestDifferences(capabilities),
+      request,
+      ({ matcher }) => matcher.requestDifferences(request),
     );
-    const differences = differencesOf(nearest.keys, capabilities, nearest.matcher.named);
+    const differences = differencesOf(nearest.keys, request, nearest.matcher.named);
     findings.push({
-      count,
+      count: request.count,
       subject: printable(kind, 200),
       problem: `nearest is ${nearest.name}: ${
         describeDifferences(differences, "in the request", "in the trigger")
       }`,
-      fix: fixFor(capabilities, nearest, differences),
+      fix: fixFor(request, nearest, differences),
       triggers: [nearest.name],
       differences,
     });

@@ -22,7 +22,7 @@ export function encode(value: unknown): Encoded {
   const json = canonical(value, LIMITS.nesting);
   if (json === undefined) return "(too long)";
   if (json.length <= SHORT) return json;
-  return `${json.slice(0, SHOWN)}…${digest(json)}${digest(json.toLowerCase())}\v`;
+  return `${json.slice(0, SHOWN).toWellFormed()}…${digest(json)}${digest(json.toLowerCase())}\v`;
 }
 
 /** Whether the value nests no deeper than a trigger's `capabilities` may. */

@@ -20,14 +20,14 @@ export function unclaimedRequests(triggers: Trigger[], snapshot: Snapshot): Find
 }
 
 export function* sharedRequests(triggers: Trigger[], { queue }: Snapshot): Generator<Finding> {
-  for (const { capabilities, count } of queue) {
-    const claimers = triggers.filter(({ matcher }) => matcher.claims(capabilities));
+  for (const request of queue) {
+    const claimers = triggers.filter(({ matcher }) => matcher.claims(request));
     // Of one resource's triggers KEDA takes the highest, so those do not add up.
     if (new Set(claimers.map(({ resource }) => resource?.id)).size < 2) continue;
     const names = claimers.map(({ name }) => name);
     yield {
-      count,
-      subject: printable(kindOf(capabilities), 200),
+      count: request.count,
+      subject: printable(kindOf(request), 200),
       problem: `${listed(names)} each start Nodes for them`,
       fix: claimers.some(({ matcher }) => matcher.pool.requestMatching === "grid")
         ? "keep requestMatching: grid on one pool of this browser, and have tests for the others name their pool's " +
@@ -39,22 +39,22 @@ export function* sharedRequests(triggers: Trigger[], { queue }: Snapshot): Gener
 }
 
 export function* unrunnableRequests(triggers: Trigger[], { queue, nodes }: Snapshot): Generator<Finding> {
-  const requestedKeys = new Set(queue.flatMap(({ capabilities }) => keysOf(capabilities)));
+  const requestedKeys = new Set(queue.flatMap((request) => keysOf(request)));
   // Like Nodes differ in keys, such as their pod's name, that matter only if a request has them too.
   const stereotypes = new Map(
     nodes.flatMap(({ slots }) => slots).map(({ stereotype }) => [stereotype, keysOf(stereotype)]),
   );
   for (const { name, matcher } of triggers) {
-    const claimed = queue.filter(({ capabilities }) => matcher.claims(capabilities));
+    const claimed = queue.filter((request) => matcher.claims(request));
     if (claimed.length === 0) continue;
     const live = new Map<string, Capabilities>();
     for (const [slot, keys] of stereotypes) {
       if (matcher.owns(slot)) live.set(kindOf(slot, keys.filter((key) => requestedKeys.has(key))), slot);
     }
     const slots = live.size > 0 ? [...live.values()] : [matcher.stereotype];
-    for (const { capabilities, count } of claimed) {
-      if (slots.some((slot) => obstacles(matcher, slot, capabilities).length === 0)) continue;
-      const differences = differencesOf(obstacles(matcher, slots[0]!, capabilities), capabilities, slots[0]!);
+    for (const request of claimed) {
+      if (slots.some((slot) => obstacles(matcher, slot, request).length === 0)) continue;
+      const differences = differencesOf(obstacles(matcher, slots[0]!, request), request, slots[0]!);
       const changes = differences.map(({ field, pool }) =>
         pool === null || field === DOWNLOADS ? `leave out ${field}` : `ask for ${field} ${pool}`
       );
@@ -62,8 +62,8 @@ export function* unrunnableRequests(triggers: Trigger[], { queue, nodes }: Snaps
         ? "give the Nodes SE_NODE_ENABLE_MANAGED_DOWNLOADS=true"
         : "give them a pool of Nodes that offer what they ask";
       yield {
-        count,
-        subject: printable(kindOf(capabilities), 200),
+        count: request.count,
+        subject: printable(kindOf(request), 200),
         problem: `${name} starts Nodes for them, but ${
           describeDifferences(differences, "in the request", "on its Nodes")
         }`,

@@ -1,7 +1,7 @@
 import type { Capabilities } from "../counting/capabilities.ts";
 import { type Demand, demandOf } from "../counting/demand.ts";
 import type { Finding } from "../counting/finding.ts";
-import type { Snapshot } from "../counting/snapshot.ts";
+import { requestsOf, type Snapshot } from "../counting/snapshot.ts";
 import { listed, plural, table } from "../text.ts";
 import { sharedRequests, unclaimedRequests, uncountedNodes, unrunnableRequests } from "./grid_checks.ts";
 import type { Trigger } from "./trigger.ts";
@@ -58,14 +58,16 @@ const CHECKS = {
 
 const SHOWN_OF_A_TYPE = 8;
 
-export function reportOn(grid: string, triggers: Trigger[], snapshot: Snapshot): Report {
+export function reportOn(grid: string, triggers: Trigger[], read: Snapshot): Report {
+  // The checks look at every request many times over.
+  const snapshot = { ...read, queue: [...requestsOf(read)], crowds: [] };
   return {
     grid,
     nodes: snapshot.nodes.length,
     queued: total(snapshot.queue),
     unreadable: snapshot.skipped,
     triggers: triggers.map(({ name, unknown, matcher }) =>
-      unknown.length > 0 ? { name, unknown } : { name, ...demandOf(snapshot, matcher) }
+      unknown.length > 0 ? { name, unknown } : { name, ...demandOf(read, matcher) }
     ),
     findings: Object.entries(CHECKS).flatMap(([type, [, , check]]) =>
       merged(check(triggers, snapshot)).map((finding) => ({ type: type as keyof typeof CHECKS, ...finding }))
@@ -134,7 +136,7 @@ function ofKnown(check: Check): Check {
       );
     return known.length === 0 ? [] : check(known, {
       ...snapshot,
-      queue: snapshot.queue.filter(({ capabilities }) => certain(capabilities)),
+      queue: snapshot.queue.filter(certain),
       nodes: snapshot.nodes.filter(({ slots }) => slots.every(({ stereotype }) => certain(stereotype))),
     });
   };

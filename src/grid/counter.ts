@@ -1,5 +1,6 @@
 import type { Operations, Reply, Request } from "../../workers/messages.ts";
 import { ScalerError } from "../errors.ts";
+import { KIB } from "../limits.ts";
 import { log } from "../telemetry/log.ts";
 
 /** Seconds without a reply after which a Worker counts as dead. No single step takes a tenth of that. */
@@ -10,18 +11,21 @@ export class Counter {
   readonly #worker: Worker;
   readonly #pending = new Map<number, PromiseWithResolvers<unknown>>();
   readonly #watchdog = setInterval(() => this.#checkProgress(), 1000);
+  readonly #outbox: Request[] = [];
   #calls = 0;
   #silence = 0;
   #stopped = false;
 
   constructor(url: URL) {
     this.#worker = new Worker(url, { type: "module", deno: { permissions: "none" } });
-    this.#worker.onmessage = ({ data: [call, value, reason] }: MessageEvent<Reply>) => {
-      const pending = this.#pending.get(call);
-      this.#pending.delete(call);
+    this.#worker.onmessage = ({ data: replies }: MessageEvent<Reply[]>) => {
       this.#silence = 0;
-      if (reason) pending?.reject(new ScalerError(reason, value as string));
-      else pending?.resolve(value);
+      for (const [call, value, reason] of replies) {
+        const pending = this.#pending.get(call);
+        this.#pending.delete(call);
+        if (reason) pending?.reject(new ScalerError(reason, value as string));
+        else pending?.resolve(value);
+      }
     };
     this.#worker.onerror = (event) => {
       // Otherwise the Worker's error ends the process.
@@ -42,8 +46,12 @@ export class Counter {
     if (this.#stopped) return Promise.reject(lost());
     const pending = Promise.withResolvers<unknown>();
     this.#pending.set(++this.#calls, pending);
-    const request: Request = [this.#calls, operation, snapshot, argument];
-    this.#worker.postMessage(request, argument instanceof ArrayBuffer ? [argument] : []);
+    // Waking the Worker costs more than counting a small Grid, so one turn's calls travel together.
+    if (this.#outbox.push([this.#calls, operation, snapshot, argument]) === 1) {
+      setImmediate(() => this.#send());
+    }
+    // A full chunk goes at once, so that the Worker reads it while the next arrives.
+    if (argument instanceof ArrayBuffer && argument.byteLength > 32 * KIB) this.#send();
     return pending.promise as Promise<never>;
   }
 
@@ -53,6 +61,14 @@ export class Counter {
     clearInterval(this.#watchdog);
     for (const pending of this.#pending.values()) pending.reject(lost());
     this.#pending.clear();
+  }
+
+  #send(): void {
+    const requests = this.#outbox.splice(0);
+    const chunks = requests.map((request) => request[3]).filter((argument) =>
+      argument instanceof ArrayBuffer
+    );
+    if (requests.length > 0) this.#worker.postMessage(requests, chunks);
   }
 
   // Ticks are counted, not time, so that a paused process does not blame its Worker.

@@ -11,7 +11,9 @@ import { queryGrid } from "./query.ts";
 import type { GridTarget } from "./target.ts";
 
 /** What even an empty snapshot is charged, which bounds how many are kept. */
-const MIN_BYTES = 64 * KIB;
+const MIN_BYTES = 8 * KIB;
+/** Finished snapshots are evicted while all but the largest hold more than this. */
+const BESIDE_LARGEST = 2 * MIB;
 const BYTES_PER_DEMAND = 256;
 
 export type Audit = (pools: [name: string, pool: PoolJson][]) => Promise<Unclaimed>;
@@ -59,7 +61,7 @@ export class SharedSnapshots {
 
   /** No caller can cancel the query: it is everyone's. */
   async demand(target: GridTarget, pool: PoolJson): Promise<Demand> {
-    const held = this.#fresh(target) ?? this.#query(target);
+    const held = this.#fresh(target) ?? this.#query(target, pool);
     try {
       return await (held.demands.get(pool) ?? this.#count(held, pool));
     } catch (error) {
@@ -80,7 +82,7 @@ export class SharedSnapshots {
       : undefined;
   }
 
-  #query(target: GridTarget): Held {
+  #query(target: GridTarget, pool: PoolJson): Held {
     if (this.#queries >= LIMITS.queries) {
       const limit = `the limit of ${LIMITS.queries} Grid queries in flight`;
       throw new ScalerError(
@@ -102,11 +104,12 @@ export class SharedSnapshots {
     this.#latest.set(target.key, held);
     this.#held.add(held);
     this.#charge(held, MIN_BYTES);
-    held.work = this.#read(held);
+    this.#remember(held, pool, this.#read(held, pool));
     return held;
   }
 
-  async #read(held: Held): Promise<void> {
+  /** Also counts the pool that caused the query, which saves it a trip to the Worker. */
+  async #read(held: Held, pool: PoolJson): Promise<Demand> {
     const { connections, events, timeout, maxAge } = this.#options;
     const { id, target, counter } = held;
     const start = performance.now();
@@ -114,21 +117,22 @@ export class SharedSnapshots {
     let kept = 0;
     this.#queries++;
     try {
-      const skipped = await queryGrid(target, connections.route(target), timeout, {
+      const [skipped, demand] = await queryGrid(target, connections.route(target), timeout, {
         push: async (chunk) => {
           bytes += chunk.byteLength;
           const grown = await counter.call("push", id, chunk) - kept;
           kept += grown;
           this.#charge(held, grown);
-          if (this.#bytes > LIMITS.kept + this.#held.size * MIN_BYTES && this.#isLargest(held)) {
+          if (this.#bytes > LIMITS.kept + BESIDE_LARGEST && held.bytes === this.#largest()) {
             throw overBudget();
           }
         },
-        end: () => counter.call("end", id),
+        end: () => Promise.all([counter.call("end", id), counter.call("count", id, pool)]),
       });
       held.arrived = performance.now();
       held.expiry = setTimeout(() => this.#expire(held), maxAge);
       events.emit("query", { target, seconds: (held.arrived - start) / 1000, bytes, skipped });
+      return demand;
     } catch (error) {
       // A failure is not kept: KEDA repeats a failed call at once, and that deserves a new query.
       this.#drop(held);
@@ -141,7 +145,10 @@ export class SharedSnapshots {
 
   // One count at a time, so that a large snapshot's many triggers take turns with other Grids' in the Worker.
   #count(held: Held, pool: PoolJson): Promise<Demand> {
-    const demand = held.work.then(() => held.counter.call("count", held.id, pool));
+    return this.#remember(held, pool, held.work.then(() => held.counter.call("count", held.id, pool)));
+  }
+
+  #remember(held: Held, pool: PoolJson, demand: Promise<Demand>): Promise<Demand> {
     held.work = demand;
     held.demands.set(pool, demand);
     this.#charge(held, pool.length + BYTES_PER_DEMAND);
@@ -156,17 +163,19 @@ export class SharedSnapshots {
 
   /** Evicts the oldest finished snapshots until the rest fit. */
   #charge(held: Held, bytes: number): void {
-    if (!this.#held.has(held)) return;
+    if (bytes === 0 || !this.#held.has(held)) return;
     held.bytes += bytes;
     this.#bytes += bytes;
     for (const oldest of this.#held) {
-      if (this.#bytes <= LIMITS.kept) break;
+      if (this.#bytes <= BESIDE_LARGEST || this.#bytes - this.#largest() <= BESIDE_LARGEST) break;
       if (oldest.arrived !== undefined) this.#drop(oldest);
     }
   }
 
-  #isLargest(held: Held): boolean {
-    return this.#held.values().every((other) => other.bytes <= held.bytes);
+  #largest(): number {
+    let largest = 0;
+    for (const { bytes } of this.#held) largest = Math.max(largest, bytes);
+    return largest;
   }
 
   #drop(held: Held): void {
@@ -180,7 +189,7 @@ export class SharedSnapshots {
 }
 
 function overBudget(): ScalerError {
-  const limit = `the limit of ${LIMITS.kept / MIB} MiB kept of all snapshots`;
+  const limit = `the limit of ${(LIMITS.kept + BESIDE_LARGEST) / MIB} MiB kept of all snapshots`;
   return new ScalerError(
     "limit",
     `does not fit beside the other Grids in ${limit}; give it a scaler of its own`,

@@ -6,6 +6,7 @@ import { LIMITS } from "../limits.ts";
 import { listen } from "../listen.ts";
 import { followFiles, readCertificates, readKey } from "../pem_files.ts";
 import { log } from "../telemetry/log.ts";
+import { coalesceWrites } from "./coalesce.ts";
 import type { Health } from "./health.ts";
 import { HEALTH_SERVICE, SCALER_SERVICE } from "./protocol.ts";
 import type { ScalerService } from "./service.ts";
@@ -48,7 +49,10 @@ export async function serveGrpc(
     previous?.destroy();
   };
   const stopFollowing = followCredentials(settings, use);
-  const listener = createServer({ noDelay: true }, (socket) => injector!.injectConnection(socket));
+  const listener = createServer(
+    { noDelay: true },
+    (socket) => injector!.injectConnection(coalesceWrites(socket)),
+  );
 
   return {
     address: await listen(listener, settings.listenAddress),

@@ -18,7 +18,7 @@ import type {
   IsActiveResponse,
   ScaledObjectRef,
 } from "./protocol.ts";
-import { metricNameOf, parseGrid, parsePool } from "./trigger.ts";
+import { metricNameOf, parseGrid, parsePool, POOL_KEYS, valueOf } from "./trigger.ts";
 
 const STATUSES: Partial<Record<Reason, status>> = {
   invalid: status.INVALID_ARGUMENT,
@@ -127,10 +127,10 @@ export class ScalerService {
 }
 
 function resourceOf({ namespace, name, scalerMetadata }: ScaledObjectRef): Resource {
-  // KEDA sends a map's entries in a different order each time.
-  const entries = Object.keys(scalerMetadata).sort().map((key) => `${key}\0${scalerMetadata[key]}`);
+  const grid = valueOf(scalerMetadata, "url")?.split("?")[0];
+  const pool = Object.keys(POOL_KEYS).map((key) => valueOf(scalerMetadata, key));
   return {
-    id: digest([namespace, name, ...entries].join("\0")),
+    id: digest([namespace, name, grid, ...pool].join("\0")),
     namespace: printable(namespace, NAME_LENGTH),
     name: printable(name, NAME_LENGTH),
     metricName: printable(metricNameOf(scalerMetadata), NAME_LENGTH),

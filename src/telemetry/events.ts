@@ -6,7 +6,7 @@ import type { GridTarget } from "../grid/target.ts";
 
 /** One trigger of a ScaledJob or ScaledObject. All text is printable. */
 export interface Resource {
-  /** Differs for triggers that differ in anything, and holds no secret. */
+  /** Tells it from the other triggers of its resource too. */
   readonly id: string;
   readonly namespace: string;
   readonly name: string;

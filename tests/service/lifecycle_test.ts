@@ -80,13 +80,13 @@ Deno.test("a Worker has no permissions; one that dies fails only its calls, and 
     import ${JSON.stringify(import.meta.resolve("../../workers/counter.ts"))};
     const count = self.onmessage;
     self.onmessage = (event) => {
-      const [call, operation, , chunk] = event.data;
+      const [call, operation, , chunk] = event.data.find((request) => request[1] === "push") ?? [];
       const text = operation === "push" ? new TextDecoder().decode(chunk) : "";
       if (text === "crash") throw new Error("crash");
       if (text === "vanish") return self.close();
       if (text !== "permissions") return count(event);
       const names = ["read", "write", "net", "env", "run", "sys", "ffi"];
-      self.postMessage([call, "may: " + names.filter((name) => Deno.permissions.querySync({ name }).state === "granted"), "http"]);
+      self.postMessage([[call, "may: " + names.filter((name) => Deno.permissions.querySync({ name }).state === "granted"), "http"]]);
     };`;
   using dir = tempDir();
   using grid = await fakeGrid("permissions");

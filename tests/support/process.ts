@@ -91,3 +91,28 @@ export function tempDir() {
     [Symbol.dispose]: () => Deno.removeSync(path, { recursive: true }),
   };
 }
+
+/** The path of a program that a test needs. */
+export async function need(program, source) {
+  const { code, stdout } = await run(["sh", "-c", 'command -v "$0"', program]);
+  if (code !== 0) throw new Error(`missing prerequisite: ${program} is not on the PATH; install ${source}`);
+  return stdout.trim();
+}
+
+/** What Linux knows of a running process. */
+export function usageOf(pid) {
+  // Deno guards /proc even from --allow-read.
+  const text = new TextDecoder().decode(
+    new Deno.Command("sh", {
+      args: ["-c", `cd /proc/${pid} && cat stat status && echo fds: $(ls fd | wc -l)`],
+    }).outputSync().stdout,
+  );
+  const field = (name) => Number(text.match(new RegExp(`^${name}:\\s+(\\d+)`, "m"))[1]);
+  const [user, system] = text.slice(text.indexOf(") ") + 2).split(" ").slice(11, 13).map(Number);
+  return {
+    cpuMs: (user + system) * 10,
+    peakMiB: field("VmHWM") / 1024,
+    residentMiB: field("VmRSS") / 1024,
+    fds: field("fds"),
+  };
+}

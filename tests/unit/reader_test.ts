@@ -143,6 +143,42 @@ Deno.test("a value too long for a trigger equals nothing, and leaves its neighbo
   assert.equal(count(body, { ...CHROME, capabilities: '{"my:big":{"a":[]}}' }).claimed, 0);
 });
 
+Deno.test("requests that differ only in se: values are counted unparsed, but never where a value matters", () => {
+  const name = fc.oneof(
+    fc.constantFrom("", "a", "b", "true", "x/y", 'q"'),
+    fc.string({ unit: "grapheme", maxLength: 3 }),
+  );
+  const shape = fc.constantFrom(
+    (name) => ({ ...CHROME, "se:name": name }),
+    (name) => ({ ...CHROME, "my:cfg": { "se:name": name } }),
+    (name) => ({ ...CHROME, 'my"se:name': name }),
+    (name) => ({ ...CHROME, "se:downloadsEnabled": name }),
+    (name) => ({ ...CHROME, "se:platformVersion": name }),
+  );
+  fc.assert(fc.property(shape, name, fc.array(name), (shape, first, names) => {
+    const body = sampleResponse([], [...Array(40).fill(first), ...names].map(shape));
+    assert.deepEqual(readSnapshot(body), parsedWhole(body));
+  }));
+});
+
+Deno.test("thousands of unlike requests are counted exactly, by any key", () => {
+  const long = (i) => `${"é".repeat(22)}😀${"x".repeat(50)}${i}`;
+  const request = (i) => ({
+    ...CHROME,
+    browserVersion: i % 2 ? "" : `${i}`,
+    "my:run": long(i),
+    "my:team": i % 3,
+  });
+  const body = sampleResponse([], Array.from({ length: 3000 }, (_, i) => request(i)));
+  const claimed = (keys, capabilities = {}) =>
+    count(body, { ...CHROME, ...keys, capabilities: JSON.stringify(capabilities) }).claimed;
+  assert.equal(claimed({}), 1500);
+  assert.equal(claimed({}, { "my:team": 0 }), 500);
+  assert.equal(claimed({ requestMatching: "grid" }, { "my:team": 0 }), 500);
+  assert.equal(claimed({}, { "my:run": long(2001) }), 1);
+  assert.equal(claimed({ browserVersion: "2998" }, { "my:run": long(2998) }), 1);
+});
+
 Deno.test("odd requests never spoil the count of the others", () => {
   const nested = (depth) => `{"browserName":"chrome","my:deep":${"[".repeat(depth)}${"]".repeat(depth)}}`;
   const manyKeys = JSON.stringify(

@@ -1,0 +1,68 @@
+// A Grid that answers at once, or a relay to a real one, in a process of its own. It counts what it serves.
+// Its argument is a workload as JSON. `?extra=N` adds N requests to the queue, so that answers differ.
+import http from "node:http";
+import net from "node:net";
+import { gridJson } from "../../src/demo/sample_grid.ts";
+import { serve } from "../support/grid.ts";
+import { node, request } from "./workloads.ts";
+
+const { nodes, queued, bulk, relayTo } = JSON.parse(Deno.args[0]);
+const served = { queries: 0, bytes: 0 };
+const encode = (text) => new TextEncoder().encode(text);
+const element = (i, bulk) => JSON.stringify(gridJson(request(i, bulk)));
+const elements = (count, each) => Array.from({ length: count }, (_, i) => each(i));
+
+function instantGrid() {
+  const [short, whole] = [false, true].map((whole) =>
+    encode(
+      `{"data": {"nodesInfo": ${
+        gridJson({ nodes: elements(nodes, (i) => node(i, whole)) })
+      },\n"sessionsInfo": {"sessionQueueRequests": [`,
+    )
+  );
+  const queue = elements(
+    Math.ceil(queued / 1000),
+    (page) =>
+      encode(
+        elements(
+          Math.min(1000, queued - page * 1000),
+          (i) => `${page + i > 0 ? "," : ""}\n        ${element(page * 1000 + i, bulk)}`,
+        ).join(""),
+      ),
+  );
+  return http.createServer((request, response) => {
+    let query = "";
+    request.on("data", (chunk) => query += chunk).on("end", () => {
+      const extra = Number(request.url.match(/extra=(\d+)/)?.[1] ?? 0);
+      const end = encode(`${elements(extra, () => `,${element(served.queries)}`).join("")}]}}}`);
+      const parts = [query.includes("capabilities") ? whole : short, ...queue, end];
+      const length = parts.reduce((sum, part) => sum + part.length, 0);
+      served.queries++;
+      served.bytes += length;
+      response.writeHead(200, { "content-type": "application/json", "content-length": length }).cork();
+      for (const part of parts) response.write(part);
+      response.end();
+    });
+  });
+}
+
+function relay() {
+  return net.createServer({ noDelay: true }, (client) => {
+    const grid = net.connect({ host: "127.0.0.1", port: relayTo, noDelay: true }).on(
+      "error",
+      () => client.destroy(),
+    );
+    client.on("data", (chunk) => served.queries += Number(chunk.includes("POST /"))).on(
+      "close",
+      () => grid.destroy(),
+    );
+    grid.on("data", (chunk) => served.bytes += chunk.length);
+    client.pipe(grid).pipe(client);
+  });
+}
+
+const { port } = await serve(relayTo ? relay() : instantGrid());
+const counters = await serve(http.createServer((_, response) => response.end(JSON.stringify(served))));
+console.log(
+  JSON.stringify({ url: `http://127.0.0.1:${port}/graphql`, counters: `http://127.0.0.1:${counters.port}` }),
+);

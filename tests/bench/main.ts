@@ -1,0 +1,173 @@
+// Times whole polls through gRPC, beside any other external scaler. docs/performance.md has the method.
+import { parseArgs } from "node:util";
+import { table } from "../../src/text.ts";
+import { launch } from "../support/scaler.ts";
+import { RealGrid } from "../support/selenium.ts";
+import { meanwhile, percentile, SMALL, startContender, startGrid, Timing, unseen } from "./measure.ts";
+import { POOL, request } from "./workloads.ts";
+
+const { values: options } = parseArgs({
+  options: {
+    "against": { type: "string" },
+    "only": { type: "string", default: "" },
+    "scale": { type: "string", default: "1" },
+    "seconds": { type: "string", default: "4" },
+    "flag": { type: "string", multiple: true, default: [] },
+  },
+});
+const BLOCKS = 4;
+const blockMs = options.seconds * 1000 / BLOCKS;
+
+const scalers = [{ name: "this", command: [...launch("dist/selenium-grid-scaler.js"), ...options.flag] }];
+if (/^[\w.:[\]-]+:\d+$/.test(options.against ?? "")) {
+  scalers.push({ name: "other", address: options.against });
+} else if (options.against) scalers.push({ name: "other", command: ["sh", "-c", `exec ${options.against}`] });
+
+const INSTANT = {
+  "10 Nodes, 10 queued": SMALL,
+  "100 Nodes, 500 queued": { nodes: 100, queued: 500 },
+  "1,000 Nodes, 5,000 queued": { nodes: 1000, queued: 5000 },
+  "3,000 Nodes, 30,000 queued": { nodes: 3000, queued: 30_000, heavy: true },
+  "3,000 Nodes, 30,000 unlike in a kept key": { nodes: 3000, queued: 30_000, bulk: "kept", heavy: true },
+  "60 requests with a 1 MB extension": { nodes: 0, queued: 60, bulk: "extension", heavy: true },
+  "a 40 MB profile": { nodes: 0, queued: 10, bulk: "profile", heavy: true },
+};
+
+const REAL = [
+  { sessions: 10, queued: 10, triggers: [1] },
+  { sessions: 100, queued: 500, triggers: [1, 138] },
+];
+
+const show = (number, digits = 3) => Number.isFinite(number) ? `${Number(number.toPrecision(digits))}` : "-";
+const wanted = (name) => new RegExp(options.only, "i").test(name);
+let faults = 0;
+
+/** Measures each scaler in a new process, in alternating blocks, so that a drift of the machine hits both. */
+async function compare(name, grid, next, { heavy, settle }) {
+  await using stack = new AsyncDisposableStack();
+  const runs = [];
+  for (const scaler of scalers) {
+    const contender = stack.use(await startContender(scaler));
+    const run = {
+      contender,
+      idle: contender.usage().residentMiB,
+      warmUp: new Timing(),
+      timing: new Timing(),
+      queries: 0,
+      bytes: 0,
+      cpuMs: 0,
+    };
+    await run.warmUp.rounds(contender.keda, next, blockMs);
+    // One that is still counting would slow the other.
+    if (run.warmUp.gaveUp) await stop(run);
+    runs.push(run);
+  }
+  for (let block = 0; block < BLOCKS; block++) {
+    for (const run of runs.filter(({ stopped }) => !stopped)) {
+      await settle?.();
+      const before = { ...await grid.served(), ...run.contender.usage() };
+      await run.timing.rounds(run.contender.keda, next, blockMs);
+      const after = { ...await grid.served(), ...run.contender.usage() };
+      for (const key of ["queries", "bytes", "cpuMs"]) run[key] += after[key] - before[key];
+      if (run.timing.gaveUp) await stop(run);
+    }
+  }
+  for (const run of heavy ? runs.filter(({ stopped }) => !stopped) : []) {
+    await using small = await startGrid(SMALL);
+    run.probes = await meanwhile(
+      run.contender,
+      small,
+      run.warmUp.rounds(run.contender.keda, next, blockMs * BLOCKS),
+    );
+  }
+
+  const rows = runs.map(({ contender, idle, warmUp, timing, queries, bytes, cpuMs, probes, stopped }) => {
+    const { times, wrong, failed } = timing;
+    const [median, p99] = stopped ? ["no answer", "-"] : [0.5, 0.99].map((p) => show(percentile(times, p)));
+    if (contender.name === "this") {
+      faults += wrong + failed + warmUp.wrong + warmUp.failed + (probes?.bad ?? 0) + Boolean(stopped);
+    }
+    const perRound = [queries, bytes / 1000, cpuMs].map((sum) => sum / times.length);
+    const { peakMiB } = stopped ?? contender.usage();
+    const figures = [
+      warmUp.times[0],
+      ...perRound,
+      peakMiB,
+      idle,
+      contender.startMs,
+      probes?.health,
+      probes?.poll,
+    ];
+    return [
+      contender.name,
+      `${times.length}`,
+      `${wrong}`,
+      `${failed}`,
+      median,
+      p99,
+      ...figures.map((figure) => show(figure)),
+    ];
+  });
+  const [ours, theirs] = runs.map(({ timing, stopped }) => stopped ? NaN : percentile(timing.times, 0.5));
+  console.log(`\n${name}${theirs / ours ? `: ${show(theirs / ours)} times as fast` : ""}`);
+  const heads =
+    "rounds,wrong,failed,median,p99,first,queries,kB,CPU,peak MiB,idle MiB,start,health p99,small p99";
+  console.log(table([["", ...heads.split(",")], ...rows]).join("\n"));
+}
+
+async function stop(run) {
+  run.stopped = run.contender.usage();
+  await run.contender[Symbol.asyncDispose]();
+}
+
+/** A scaler that gave up on its queries leaves the Grid working on them. Waits until that has passed. */
+async function quiet(real) {
+  for (let quick = 0; quick < 3;) {
+    const began = performance.now();
+    await real.state();
+    quick = performance.now() - began < 300 ? quick + 1 : 0;
+  }
+}
+
+async function onRealGrid({ sessions, queued, triggers }) {
+  const names = new Map(
+    triggers.map((count) => [`real Grid, ${sessions} sessions, ${queued} queued, ${count} at once`, count]),
+  );
+  if (!names.keys().some(wanted)) return;
+  await using real = new RealGrid({ optimise: true });
+  await real.hub();
+  await real.node(real.relay([sessions, POOL]), { maxSessions: sessions });
+  await Promise.all(Array.from({ length: sessions }, (_, i) => real.session(request(i))));
+  for (let i = 0; i < queued; i++) real.session(request(sessions + i));
+  await real.queued(queued);
+  // Until Java has compiled its hot paths, the Grid gets faster with each query.
+  for (const end = Date.now() + 15_000; Date.now() < end;) await real.state();
+  await using grid = await startGrid({ relayTo: Number(new URL(real.url).port) });
+  for (const [name, count] of names.entries().filter(([name]) => wanted(name))) {
+    const next = () => {
+      const url = `${grid.url}?poll=${crypto.randomUUID()}`;
+      return Array.from(
+        { length: count },
+        (_, i) => [{ ...POOL, url, browserVersion: `${131 + i}.0` }, i === 0 ? sessions + queued : 0],
+      );
+    };
+    await compare(name, grid, next, { settle: () => quiet(real) });
+  }
+}
+
+console.log("Times are milliseconds. Queries, kB and CPU are for one round.");
+for (
+  const [name, { nodes, queued, bulk, heavy }] of Object.entries(INSTANT).filter(([name]) => wanted(name))
+) {
+  const workload = { nodes: nodes * options.scale, queued: queued * options.scale, bulk };
+  await using grid = await startGrid(workload);
+  await compare(
+    options.scale === "1" ? name : `${options.scale} × ${name}`,
+    grid,
+    () => unseen(grid, workload),
+    { heavy },
+  );
+}
+if (options.scale === "1") { for (const work of REAL) await onRealGrid(work); }
+if (faults > 0) console.error(`\n${faults} polls of this scaler failed or were wrong.`);
+Deno.exit(faults > 0 ? 1 : 0);
