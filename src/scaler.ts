@@ -1,7 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { Server } from "node:http";
 import { setTimeout as delay } from "node:timers/promises";
-import { WORKER_URL } from "../workers/url.ts";
 import type { Settings } from "./cli/settings.ts";
 import { Connections } from "./grid/connections.ts";
 import { SharedSnapshots } from "./grid/snapshots.ts";
@@ -28,10 +27,7 @@ export interface Scaler {
 }
 
 /** Puts the parts together and starts listening. */
-export async function startScaler(
-  settings: Settings,
-  { workerUrl = WORKER_URL, now = () => performance.now() }: { workerUrl?: URL; now?: Clock } = {},
-): Promise<Scaler> {
+export async function startScaler(settings: Settings, now: Clock = () => performance.now()): Promise<Scaler> {
   const { gridCaFile, timeout, maxAge } = settings;
   const events: Events = new EventEmitter();
   logChanges(events, now);
@@ -42,7 +38,7 @@ export async function startScaler(
     ? undefined
     : followFiles(() => readCertificates("--grid-ca-file", gridCaFile), (pem) => connections.trust(pem));
   const inspect = watch.inspect.bind(watch);
-  const snapshots = new SharedSnapshots({ workerUrl, connections, events, timeout, maxAge, inspect });
+  const snapshots = new SharedSnapshots({ connections, events, timeout, maxAge, inspect });
   const deadline = timeout + COUNTING_TIME;
   const service = new ScalerService({ policy: settings, snapshots, events, deadline });
 

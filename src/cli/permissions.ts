@@ -21,8 +21,11 @@ export const GENERAL: Permissions = { net: true, read: true };
 
 export const VARIABLES: string[] = Object.values<Setting>(SETTINGS).flatMap(({ variables }) => variables);
 
-/** Halves the memory under load, at no cost in speed. */
-export const V8_FLAGS = "--optimize-for-size";
+export const RUNTIME_FLAGS: string[] = [
+  "--no-prompt",
+  // Halves the memory under load.
+  "--v8-flags=--optimize-for-size",
+];
 
 /** Run from its sources, the scaler must be able to read them to start a Worker. Built, it needs nothing. */
 export const SOURCES: string[] = WORKER_URL.protocol === "file:"
@@ -54,11 +57,8 @@ export function permissionsFor(line: CommandLine): Permissions {
 
 export function denoFlags({ net, read }: Permissions): string[] {
   return [
-    "--no-prompt",
-    // Making one takes 20 MiB, and a read-only container would try at every start.
-    "--no-code-cache",
+    ...RUNTIME_FLAGS,
     "--unstable-worker-options",
-    `--v8-flags=${V8_FLAGS}`,
     ...allow("env", VARIABLES),
     // Libraries look at variables of their own. To them, those are now unset.
     "--ignore-env",

@@ -2,6 +2,7 @@ import { LIMITS } from "../limits.ts";
 import { display, encode, type Encoded } from "./values.ts";
 
 export const DOWNLOADS = "se:downloadsEnabled";
+const FURTHER_KEY = /\n"(?!(?:browserName|browserVersion|platformName|se:downloadsEnabled)")[^\t]*/g;
 
 /** What matching needs of a queued request or a slot's stereotype. */
 export interface Capabilities {
@@ -53,8 +54,9 @@ export function member({ members }: Capabilities, key: string): Encoded | undefi
   return members.slice(at + prefix.length, members.indexOf("\n", at + 1));
 }
 
-export function keysOf({ members }: Capabilities): string[] {
-  return members.split("\n").slice(1, -1).map((line) => JSON.parse(line.slice(0, line.indexOf("\t"))));
+/** The kept keys other than the name, version, platform and downloads flag. */
+export function furtherKeysOf({ members }: Capabilities): string[] {
+  return members.match(FURTHER_KEY)?.map((key) => JSON.parse(key)) ?? [];
 }
 
 function readsAsTrue(value: unknown): boolean {

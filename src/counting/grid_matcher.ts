@@ -1,39 +1,42 @@
-import { type Capabilities, DOWNLOADS, keysOf, member } from "./capabilities.ts";
-import { gridPlatform } from "./platforms.ts";
+// The Grid's own rules for giving a slot to a request (its DefaultSlotMatcher).
+import { type Capabilities, DOWNLOADS, furtherKeysOf, member } from "./capabilities.ts";
+import { gridPlatform, type Platform } from "./platforms.ts";
 import { type Encoded, looselyEqual } from "./values.ts";
 
-const OWN_RULE = new Set(["browserName", "browserVersion", "platformName", DOWNLOADS]);
+const OWN_RULE = /^(?:browserName|browserVersion|platformName)$/i;
 /** The Grid leaves extension keys that contain these to the driver. */
 const OPTIONS = /options/i;
 const VENDOR = /(?:goog|moz|ms|safari|se):/;
 const APP_KEYS = ["appium:app", "appium:appPackage", "appium:bundleId"];
 
-/** The keys on which the Grid's own matcher refuses this slot to this request: none if it would run there. */
-export function gridDifferences(slot: Capabilities, request: Capabilities): string[] {
-  if (request.members === "") return ["browserName"];
-  const keys: string[] = [];
-  if (!namesApp(request)) {
-    if (request.name !== "" && request.name !== slot.name) keys.push("browserName");
-    if (!versionFits(slot.version, request.version)) keys.push("browserVersion");
-  }
-  if (!platformFits(slot, request)) keys.push("platformName");
-  if (request.downloads && !slot.downloads) keys.push(DOWNLOADS);
+export function gridMatches(slot: Capabilities, request: Capabilities): boolean {
+  return gridDifferences(slot, request).next().done === true;
+}
+
+/** The keys on which the Grid refuses this slot to this request. */
+export function* gridDifferences(slot: Capabilities, request: Capabilities): Generator<string> {
+  const named = request.members !== "" && (request.name === "" || request.name === slot.name);
+  if (!named && !namesApp(request)) yield "browserName";
+  if (!versionFits(slot.version, request.version) && !namesApp(request)) yield "browserVersion";
+  if (!platformFits(platformOf(slot), platformOf(request))) yield "platformName";
+  if (request.downloads && !slot.downloads) yield DOWNLOADS;
+
   // Only keys that both have can differ, but for platformVersion; so the shorter list will do.
-  const shorter = request.members.includes("platformVersion") || request.members.length < slot.members.length
-    ? request
-    : slot;
-  for (const key of keysOf(shorter)) {
-    if (OWN_RULE.has(key)) continue;
-    const requested = present(request, key);
+  const byRequest = request.members.includes("platformVersion") ||
+    request.members.length < slot.members.length;
+  for (const key of furtherKeysOf(byRequest ? request : slot)) {
+    const [offered, requested] = [present(slot, key), present(request, key)];
     if (requested === undefined) continue;
     if (key.includes("platformVersion")) {
-      if (requested !== present(slot, key)) keys.push(key);
-    } else if (!key.includes(":") || !OPTIONS.test(key) && !VENDOR.test(key)) {
-      const offered = present(slot, key);
-      if (offered !== undefined && !looselyEqual(requested, offered)) keys.push(key);
+      if (requested !== offered) yield key;
+    } else if (offered !== undefined && isCompared(key) && !looselyEqual(requested, offered)) {
+      yield key;
     }
   }
-  return keys;
+}
+
+function isCompared(key: string): boolean {
+  return key.includes(":") ? !OPTIONS.test(key) && !VENDOR.test(key) : !OWN_RULE.test(key);
 }
 
 /** The Grid drops a capability whose value is null. */
@@ -49,19 +52,26 @@ function namesApp(request: Capabilities): boolean {
 
 function versionFits(offered: string, requested: string): boolean {
   if (requested === "" || requested === "stable") return true;
-  if (offered === "") return false;
+  // Most versions differ in their first number, which is far quicker to see.
+  if (offered === "" || Math.abs(parseInt(offered) - parseInt(requested)) > 0) return false;
   const offeredParts = versionParts(offered);
-  return versionParts(requested).every((part, i) => part === (offeredParts[i] ?? "0"));
+  return versionParts(requested).every((part, i) => part === (offeredParts[i] ?? 0));
 }
 
-function versionParts(version: string): string[] {
-  return version.toLowerCase().split(".").map((part) => part.replace(/^0+(?=\d+$)/, ""));
+/** As Java reads them: empty parts at the end are dropped, and a number beyond an int equals nothing. */
+function versionParts(version: string): (string | number)[] {
+  const parts = version.toLowerCase().split(".");
+  return parts.slice(0, parts.findLastIndex((part) => part !== "") + 1)
+    .map((part) => !/^\d+$/.test(part) ? part : Number(part) < 2 ** 31 ? Number(part) : NaN);
 }
 
-function platformFits(slot: Capabilities, request: Capabilities): boolean {
-  const [offered, requested] = [slot, request].map((capabilities) =>
-    present(capabilities, "platformName") === undefined ? undefined : gridPlatform(capabilities.platform)
-  );
+/** An empty platform is `any`, but an absent or unknown one is none. */
+function platformOf(capabilities: Capabilities): Platform | undefined {
+  const absent = capabilities.platform === "" && present(capabilities, "platformName") === undefined;
+  return absent ? undefined : gridPlatform(capabilities.platform);
+}
+
+function platformFits(offered: Platform | undefined, requested: Platform | undefined): boolean {
   if (requested === undefined) return true;
   return offered !== undefined && ["any", offered.name, offered.family].includes(requested.name);
 }

@@ -1,5 +1,5 @@
 import { type Capabilities, capabilitiesOf, DOWNLOADS, isVendorKey, membersOf } from "./capabilities.ts";
-import { gridDifferences } from "./grid_matcher.ts";
+import { gridDifferences, gridMatches } from "./grid_matcher.ts";
 import { platformGroup } from "./platforms.ts";
 
 /** The Nodes that one trigger scales: which requests they serve, and how they are counted. */
@@ -50,7 +50,7 @@ export class PoolMatcher {
   }
 
   claims(request: Capabilities): boolean {
-    if (this.pool.requestMatching === "grid") return this.requestDifferences(request).length === 0;
+    if (this.pool.requestMatching === "grid") return gridMatches(this.stereotype, request);
     return this.#requestRules.every((rule) => rule.holds(request));
   }
 
@@ -64,12 +64,12 @@ export class PoolMatcher {
   owns(slot: Capabilities): boolean {
     if (this.#slotRules.every((rule) => rule.holds(slot))) return true;
     // A "140" pool that grows for "140.0" requests must also see its own busy "140.0" Nodes.
-    return this.pool.requestMatching === "grid" && gridDifferences(slot, this.#asRequest).length === 0;
+    return this.pool.requestMatching === "grid" && gridMatches(slot, this.#asRequest);
   }
 
   /** The capability keys that keep the pool from claiming this request. */
   requestDifferences(request: Capabilities): string[] {
-    if (this.pool.requestMatching === "grid") return gridDifferences(this.stereotype, request);
+    if (this.pool.requestMatching === "grid") return [...gridDifferences(this.stereotype, request)];
     return brokenKeys(this.#requestRules, request);
   }
 

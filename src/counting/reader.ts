@@ -12,7 +12,7 @@ export const QUERY = "{ nodesInfo { nodes { status sessionCount maxSession stere
   "sessions { slot { stereotype } } } } sessionsInfo { sessionQueueRequests } }";
 
 /** Bytes decoded at a time. Text any longer would outlive V8's young generation, and pile up in the old one. */
-const SLICE = 8 * KIB;
+const SLICE = 16 * KIB;
 
 /** Characters kept of a GraphQL error's message. */
 export const ERROR_MESSAGE_LENGTH = 200;

@@ -9,7 +9,7 @@ import {
   kindOf,
   type NamedPool,
 } from "./finding.ts";
-import { gridDifferences } from "./grid_matcher.ts";
+import { gridMatches } from "./grid_matcher.ts";
 import { requestsOf, type Snapshot } from "./snapshot.ts";
 
 /** Queued requests that no trigger claims. */
@@ -76,9 +76,8 @@ export function nearestPool(
   let least = Infinity;
   for (const pool of pools) {
     const keys = differences(pool);
-    // Another browser is further off than any number of details; among equals, the default pool is nearest.
-    const distance = (keys.includes("browserName") ? 100 : 0) + keys.length +
-      (pool.matcher.pool.browserVersion === "" ? 0 : sameMajor(pool, theirs) ? -0.25 : 0.25);
+    // Another browser is further off than any number of details.
+    const distance = (keys.includes("browserName") ? 100 : 0) + keys.length + versionGap(pool, theirs);
     if (distance >= least) continue;
     least = distance;
     best = { ...pool, keys };
@@ -86,8 +85,11 @@ export function nearestPool(
   return best;
 }
 
-function sameMajor({ matcher }: NamedPool, { version }: Capabilities): boolean {
-  return parseInt(matcher.pool.browserVersion) === parseInt(version);
+/** Less than 1, to choose among equals: the closest version, or else the pool that names none. */
+function versionGap({ matcher: { pool } }: NamedPool, { version }: Capabilities): number {
+  const gap = Math.abs(parseInt(pool.browserVersion) - parseInt(version));
+  if (Number.isFinite(gap)) return gap / (gap + 1) / 2;
+  return pool.browserVersion === "" ? 0.6 : 0.7;
 }
 
 function fixFor(request: Capabilities, { name, matcher }: NamedPool, differences: Difference[]): string {
@@ -99,7 +101,7 @@ function fixFor(request: Capabilities, { name, matcher }: NamedPool, differences
       pool === null || field === DOWNLOADS ? `leave out ${field}` : `ask for ${field} ${pool}`
     )
     .join(" and ");
-  if (gridDifferences(matcher.stereotype, request).length === 0) {
+  if (gridMatches(matcher.stereotype, request)) {
     return `set requestMatching: grid on ${name}, whose Nodes can run them; or have the tests ${ask}`;
   }
   if (differences.every(({ field }) => field === DOWNLOADS)) {

@@ -1,5 +1,5 @@
 // Faults that show only when all triggers are laid beside the Grid's queue and Nodes.
-import { type Capabilities, DOWNLOADS, keysOf, member } from "../counting/capabilities.ts";
+import { type Capabilities, DOWNLOADS, furtherKeysOf, member } from "../counting/capabilities.ts";
 import { describeDifferences, differencesOf, type Finding, kindOf } from "../counting/finding.ts";
 import { gridDifferences } from "../counting/grid_matcher.ts";
 import type { PoolMatcher } from "../counting/pool.ts";
@@ -39,10 +39,10 @@ export function* sharedRequests(triggers: Trigger[], { queue }: Snapshot): Gener
 }
 
 export function* unrunnableRequests(triggers: Trigger[], { queue, nodes }: Snapshot): Generator<Finding> {
-  const requestedKeys = new Set(queue.flatMap((request) => keysOf(request)));
+  const requestedKeys = new Set(queue.flatMap((request) => furtherKeysOf(request)));
   // Like Nodes differ in keys, such as their pod's name, that matter only if a request has them too.
   const stereotypes = new Map(
-    nodes.flatMap(({ slots }) => slots).map(({ stereotype }) => [stereotype, keysOf(stereotype)]),
+    nodes.flatMap(({ slots }) => slots).map(({ stereotype }) => [stereotype, furtherKeysOf(stereotype)]),
   );
   for (const { name, matcher } of triggers) {
     const claimed = queue.filter((request) => matcher.claims(request));
@@ -78,7 +78,7 @@ export function* unrunnableRequests(triggers: Trigger[], { queue, nodes }: Snaps
 /** Why the Grid will not run the request on this slot, less what cannot be known from a trigger alone. */
 function obstacles({ pool, stereotype }: PoolMatcher, slot: Capabilities, request: Capabilities): string[] {
   const imagined = slot === stereotype;
-  return gridDifferences(slot, request).filter((key) => {
+  return [...gridDifferences(slot, request)].filter((key) => {
     if (key !== "browserName") {
       return !imagined || !key.includes("platformVersion") || member(slot, key) !== undefined;
     }

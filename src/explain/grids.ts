@@ -58,6 +58,7 @@ async function snapshotOf(target: GridTarget, connections: Connections, timeout:
   const reader = new SnapshotReader();
   try {
     return await queryGrid(target, connections.route(target), timeout, {
+      window: () => 1,
       push: (chunk) => reader.push(new Uint8Array(chunk)),
       end: () => reader.end(),
     });

@@ -1,6 +1,6 @@
 import type { Operations, Reply, Request } from "../../workers/messages.ts";
+import { WORKER_URL } from "../../workers/url.ts";
 import { ScalerError } from "../errors.ts";
-import { KIB } from "../limits.ts";
 import { log } from "../telemetry/log.ts";
 
 /** Seconds without a reply after which a Worker counts as dead. No single step takes a tenth of that. */
@@ -8,7 +8,7 @@ const PATIENCE = 5;
 
 /** One life of the counting Worker. Once it has stopped, its snapshots are gone and every call fails. */
 export class Counter {
-  readonly #worker: Worker;
+  readonly #worker = new Worker(WORKER_URL, { type: "module", deno: { permissions: "none" } });
   readonly #pending = new Map<number, PromiseWithResolvers<unknown>>();
   readonly #watchdog = setInterval(() => this.#checkProgress(), 1000);
   readonly #outbox: Request[] = [];
@@ -16,8 +16,7 @@ export class Counter {
   #silence = 0;
   #stopped = false;
 
-  constructor(url: URL) {
-    this.#worker = new Worker(url, { type: "module", deno: { permissions: "none" } });
+  constructor() {
     this.#worker.onmessage = ({ data: replies }: MessageEvent<Reply[]>) => {
       this.#silence = 0;
       for (const [call, value, reason] of replies) {
@@ -50,8 +49,8 @@ export class Counter {
     if (this.#outbox.push([this.#calls, operation, snapshot, argument]) === 1) {
       setImmediate(() => this.#send());
     }
-    // A full chunk goes at once, so that the Worker reads it while the next arrives.
-    if (argument instanceof ArrayBuffer && argument.byteLength > 32 * KIB) this.#send();
+    // A long response does not wait for that, so that the Worker reads while more arrives.
+    if (this.#outbox.length > 3) this.#send();
     return pending.promise as Promise<never>;
   }
 

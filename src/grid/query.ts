@@ -7,11 +7,11 @@ import { connectionFailure, statusFailure, timeoutFailure } from "./failures.ts"
 import type { GridTarget } from "./target.ts";
 
 const BODY = JSON.stringify({ query: QUERY });
-/** Chunks that may wait for the reader: enough to keep it busy, too few to matter to memory or to others. */
-const WINDOW = 3;
 
 /** Takes a response's body. A failure of either method ends the query. */
 export interface Sink<T> {
+  /** How many chunks may wait for it just now. */
+  window(): number;
   /** The chunk is the sink's own from then on. */
   push(chunk: ArrayBuffer): Promise<void> | void;
   end(): Promise<T> | T;
@@ -79,10 +79,10 @@ function pump<T>(response: IncomingMessage, sink: Sink<T>): Promise<T> {
   response.on("data", async (chunk: Uint8Array<ArrayBuffer>) => {
     bytes += chunk.length;
     if (bytes > LIMITS.response) return reject(tooLarge());
-    if (++waiting === WINDOW) response.pause();
+    if (++waiting >= sink.window()) response.pause();
     try {
       await sink.push(ownsBuffer(chunk) ? chunk.buffer : new Uint8Array(chunk).buffer);
-      if (waiting-- === WINDOW) response.resume();
+      if (--waiting <= sink.window() / 2) response.resume();
     } catch (error) {
       reject(error);
     }

@@ -14,12 +14,13 @@ import type { GridTarget } from "./target.ts";
 const MIN_BYTES = 8 * KIB;
 /** Finished snapshots are evicted while all but the largest hold more than this. */
 const BESIDE_LARGEST = 2 * MIB;
+/** Chunks of all queries that may wait for the Worker: enough to keep it busy, too few to hold up a poll. */
+const WINDOW = 12;
 const BYTES_PER_DEMAND = 256;
 
 export type Audit = (pools: [name: string, pool: PoolJson][]) => Promise<Unclaimed>;
 
 export interface SnapshotOptions {
-  readonly workerUrl: URL;
   readonly connections: Connections;
   readonly events: Events;
   /** Milliseconds. */
@@ -49,14 +50,13 @@ export class SharedSnapshots {
   readonly #latest = new Map<string, Held>();
   /** Oldest first. */
   readonly #held = new Set<Held>();
-  #counter: Counter;
+  #counter = new Counter();
   #ids = 0;
   #bytes = 0;
   #queries = 0;
 
   constructor(options: SnapshotOptions) {
     this.#options = options;
-    this.#counter = new Counter(options.workerUrl);
   }
 
   /** No caller can cancel the query: it is everyone's. */
@@ -90,7 +90,7 @@ export class SharedSnapshots {
         `Grid ${target.name} was not asked, for ${limit}; use one url for each Grid`,
       );
     }
-    if (this.#counter.stopped) this.#counter = new Counter(this.#options.workerUrl);
+    if (this.#counter.stopped) this.#counter = new Counter();
     const held: Held = {
       id: ++this.#ids,
       target,
@@ -118,6 +118,7 @@ export class SharedSnapshots {
     this.#queries++;
     try {
       const [skipped, demand] = await queryGrid(target, connections.route(target), timeout, {
+        window: () => WINDOW / this.#queries,
         push: async (chunk) => {
           bytes += chunk.byteLength;
           const grown = await counter.call("push", id, chunk) - kept;

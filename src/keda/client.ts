@@ -1,10 +1,4 @@
-import {
-  type ChannelCredentials,
-  type ChannelOptions,
-  Client,
-  credentials,
-  type MethodDefinition,
-} from "@grpc/grpc-js";
+import { type ChannelCredentials, Client, credentials, type MethodDefinition } from "@grpc/grpc-js";
 import {
   type GetMetricSpecResponse,
   type GetMetricsResponse,
@@ -15,16 +9,8 @@ import {
 
 /** Calls an external scaler as KEDA does. */
 export class KedaClient extends Client {
-  constructor(
-    address: string,
-    security: ChannelCredentials = credentials.createInsecure(),
-    options?: ChannelOptions,
-  ) {
-    super(address, security, {
-      "grpc.enable_http_proxy": 0,
-      "grpc.use_local_subchannel_pool": 1,
-      ...options,
-    });
+  constructor(address: string, security: ChannelCredentials = credentials.createInsecure()) {
+    super(address, security, { "grpc.enable_http_proxy": 0, "grpc.use_local_subchannel_pool": 1 });
   }
 
   call<Response>(method: MethodDefinition<unknown, Response>, request: unknown): Promise<Response> {

@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { table } from "../../src/text.ts";
 import { launch } from "../support/scaler.ts";
 import { RealGrid } from "../support/selenium.ts";
-import { meanwhile, percentile, SMALL, startContender, startGrid, Timing, unseen } from "./measure.ts";
+import { Run, SMALL, startContender, startGrid, unseen } from "./measure.ts";
 import { POOL, request } from "./workloads.ts";
 
 const { values: options } = parseArgs({
@@ -11,12 +11,11 @@ const { values: options } = parseArgs({
     "against": { type: "string" },
     "only": { type: "string", default: "" },
     "scale": { type: "string", default: "1" },
-    "seconds": { type: "string", default: "4" },
+    "seconds": { type: "string", default: "6" },
     "flag": { type: "string", multiple: true, default: [] },
   },
 });
-const BLOCKS = 4;
-const blockMs = options.seconds * 1000 / BLOCKS;
+const milliseconds = options.seconds * 1000;
 
 const scalers = [{ name: "this", command: [...launch("dist/selenium-grid-scaler.js"), ...options.flag] }];
 if (/^[\w.:[\]-]+:\d+$/.test(options.against ?? "")) {
@@ -38,86 +37,31 @@ const REAL = [
   { sessions: 100, queued: 500, triggers: [1, 138] },
 ];
 
-const show = (number, digits = 3) => Number.isFinite(number) ? `${Number(number.toPrecision(digits))}` : "-";
+const show = (number) =>
+  Number.isFinite(number) ? `${number >= 100 ? Math.round(number) : Number(number.toPrecision(3))}` : "-";
 const wanted = (name) => new RegExp(options.only, "i").test(name);
 let faults = 0;
 
 /** Measures each scaler in a new process, in alternating blocks, so that a drift of the machine hits both. */
-async function compare(name, grid, next, { heavy, settle }) {
+async function compare(name, grid, next, { heavy, blocks = 4, settle }) {
   await using stack = new AsyncDisposableStack();
   const runs = [];
-  for (const scaler of scalers) {
-    const contender = stack.use(await startContender(scaler));
-    const run = {
-      contender,
-      idle: contender.usage().residentMiB,
-      warmUp: new Timing(),
-      timing: new Timing(),
-      queries: 0,
-      bytes: 0,
-      cpuMs: 0,
-    };
-    await run.warmUp.rounds(contender.keda, next, blockMs);
-    // One that is still counting would slow the other.
-    if (run.warmUp.gaveUp) await stop(run);
-    runs.push(run);
-  }
-  for (let block = 0; block < BLOCKS; block++) {
-    for (const run of runs.filter(({ stopped }) => !stopped)) {
+  for (const scaler of scalers) runs.push(new Run(stack.use(await startContender(scaler)), grid, next));
+  for (let block = 0; block < blocks; block++) {
+    for (const run of runs) {
       await settle?.();
-      const before = { ...await grid.served(), ...run.contender.usage() };
-      await run.timing.rounds(run.contender.keda, next, blockMs);
-      const after = { ...await grid.served(), ...run.contender.usage() };
-      for (const key of ["queries", "bytes", "cpuMs"]) run[key] += after[key] - before[key];
-      if (run.timing.gaveUp) await stop(run);
+      if (block === 0) await run.warmUp(milliseconds / 2);
+      await run.measure(milliseconds / blocks);
     }
   }
-  for (const run of heavy ? runs.filter(({ stopped }) => !stopped) : []) {
-    await using small = await startGrid(SMALL);
-    run.probes = await meanwhile(
-      run.contender,
-      small,
-      run.warmUp.rounds(run.contender.keda, next, blockMs * BLOCKS),
-    );
-  }
+  if (heavy) { for (const run of runs) await run.probe(milliseconds); }
 
-  const rows = runs.map(({ contender, idle, warmUp, timing, queries, bytes, cpuMs, probes, stopped }) => {
-    const { times, wrong, failed } = timing;
-    const [median, p99] = stopped ? ["no answer", "-"] : [0.5, 0.99].map((p) => show(percentile(times, p)));
-    if (contender.name === "this") {
-      faults += wrong + failed + warmUp.wrong + warmUp.failed + (probes?.bad ?? 0) + Boolean(stopped);
-    }
-    const perRound = [queries, bytes / 1000, cpuMs].map((sum) => sum / times.length);
-    const { peakMiB } = stopped ?? contender.usage();
-    const figures = [
-      warmUp.times[0],
-      ...perRound,
-      peakMiB,
-      idle,
-      contender.startMs,
-      probes?.health,
-      probes?.poll,
-    ];
-    return [
-      contender.name,
-      `${times.length}`,
-      `${wrong}`,
-      `${failed}`,
-      median,
-      p99,
-      ...figures.map((figure) => show(figure)),
-    ];
-  });
-  const [ours, theirs] = runs.map(({ timing, stopped }) => stopped ? NaN : percentile(timing.times, 0.5));
-  console.log(`\n${name}${theirs / ours ? `: ${show(theirs / ours)} times as fast` : ""}`);
-  const heads =
-    "rounds,wrong,failed,median,p99,first,queries,kB,CPU,peak MiB,idle MiB,start,health p99,small p99";
-  console.log(table([["", ...heads.split(",")], ...rows]).join("\n"));
-}
-
-async function stop(run) {
-  run.stopped = run.contender.usage();
-  await run.contender[Symbol.asyncDispose]();
+  const [ours, theirs] = runs.map((run) => run.figures());
+  faults += runs[0].faults;
+  const ratio = theirs?.median / ours.median;
+  console.log(`\n${name}${ratio ? `: ${show(ratio)} times as fast` : ""}`);
+  const rows = runs.map((run) => [run.contender.name, ...Object.values(run.figures()).map(show)]);
+  console.log(table([["", ...Object.keys(ours)], ...rows]).join("\n"));
 }
 
 /** A scaler that gave up on its queries leaves the Grid working on them. Waits until that has passed. */
@@ -151,11 +95,14 @@ async function onRealGrid({ sessions, queued, triggers }) {
         (_, i) => [{ ...POOL, url, browserVersion: `${131 + i}.0` }, i === 0 ? sessions + queued : 0],
       );
     };
-    await compare(name, grid, next, { settle: () => quiet(real) });
+    // 138 triggers can leave the Grid with minutes of queries, so each scaler has a single turn.
+    await compare(name, grid, next, { settle: () => quiet(real), ...count > 1 && { blocks: 1 } });
   }
 }
 
-console.log("Times are milliseconds. Queries, kB and CPU are for one round.");
+console.log(
+  "Times are milliseconds. Queries, kB and CPU are for one round. No median means no answer in 20 s.",
+);
 for (
   const [name, { nodes, queued, bulk, heavy }] of Object.entries(INSTANT).filter(([name]) => wanted(name))
 ) {

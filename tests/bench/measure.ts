@@ -73,7 +73,7 @@ export const percentile = (times, p) =>
   times.toSorted((a, b) => a - b)[Math.min(times.length - 1, Math.floor(times.length * p))];
 
 /** Times rounds of polls, and checks each answer. A round is a list of triggers with their answers, polled at once. */
-export class Timing {
+class Timing {
   times = [];
   wrong = 0;
   failed = 0;
@@ -104,22 +104,90 @@ export class Timing {
   }
 }
 
-/** The p99 of health checks and of a small Grid's polls, while `work` runs. */
-export async function meanwhile({ prober }, small, work) {
-  const [health, poll] = [[], new Timing()];
-  let working = true;
-  const done = work.finally(() => working = false);
-  while (working) {
-    const began = performance.now();
-    await prober.health().catch(() => poll.failed++);
-    health.push(performance.now() - began);
-    await poll.round(prober, unseen(small, SMALL));
-    await delay(5);
+/** One scaler on one workload. `next` gives the triggers of a round. */
+export class Run {
+  #grid;
+  #next;
+  #idle;
+  #untimed = new Timing();
+  #timed = new Timing();
+  #small = new Timing();
+  #health = [];
+  #spent = { queries: 0, bytes: 0, cpuMs: 0 };
+  /** Its last usage, once it has been given up on. */
+  #stopped;
+
+  constructor(contender, grid, next) {
+    this.contender = contender;
+    this.#grid = grid;
+    this.#next = next;
+    this.#idle = contender.usage();
   }
-  await done;
-  return {
-    health: percentile(health, 0.99),
-    poll: percentile(poll.times, 0.99),
-    bad: poll.wrong + poll.failed,
-  };
+
+  get faults() {
+    return [this.#untimed, this.#timed, this.#small].reduce(
+      (sum, { wrong, failed, gaveUp }) => sum + wrong + failed + gaveUp,
+      0,
+    );
+  }
+
+  warmUp(milliseconds) {
+    return this.#poll(this.#untimed, milliseconds);
+  }
+
+  async measure(milliseconds) {
+    const totals = async () => ({ ...await this.#grid.served(), ...this.contender.usage() });
+    const before = await totals();
+    await this.#poll(this.#timed, milliseconds);
+    const after = await totals();
+    for (const key in this.#spent) this.#spent[key] += after[key] - before[key];
+  }
+
+  /** Times health checks and a small Grid's polls while the workload is polled. */
+  async probe(milliseconds) {
+    if (this.#stopped) return;
+    await using small = await startGrid(SMALL);
+    const { prober } = this.contender;
+    let working = true;
+    const work = this.#poll(this.#untimed, milliseconds).finally(() => working = false);
+    while (working) {
+      const began = performance.now();
+      await prober.health().catch(() => this.#small.failed++);
+      this.#health.push(performance.now() - began);
+      await this.#small.round(prober, unseen(small, SMALL));
+      await delay(5);
+    }
+    await work;
+  }
+
+  figures() {
+    const { times, wrong, failed } = this.#timed;
+    const answered = this.#stopped ? [] : times;
+    return {
+      "rounds": times.length,
+      wrong,
+      failed,
+      "median": percentile(answered, 0.5),
+      "p99": percentile(answered, 0.99),
+      "first": this.#untimed.times[0],
+      "queries": this.#spent.queries / times.length,
+      "kB": this.#spent.bytes / 1000 / times.length,
+      "CPU": this.#spent.cpuMs / times.length,
+      "peak MiB": (this.#stopped ?? this.contender.usage()).peakMiB,
+      "idle MiB": this.#idle.residentMiB,
+      "start": this.contender.startMs,
+      "start CPU": this.#idle.cpuMs,
+      "health p99": percentile(this.#health, 0.99),
+      "small p99": percentile(this.#small.times, 0.99),
+    };
+  }
+
+  async #poll(timing, milliseconds) {
+    if (this.#stopped) return;
+    await timing.rounds(this.contender.keda, this.#next, milliseconds);
+    if (!timing.gaveUp) return;
+    // One that is still counting would slow the other.
+    this.#stopped = this.contender.usage();
+    await this.contender[Symbol.asyncDispose]();
+  }
 }

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import http2 from "node:http2";
 import net from "node:net";
-import { readSettings } from "../../src/cli/settings.ts";
+import config from "../../deno.json" with { type: "json" };
+import { denoFlags, GENERAL } from "../../src/cli/permissions.ts";
 import { HEALTH_SERVICE } from "../../src/keda/protocol.ts";
-import { startScaler } from "../../src/scaler.ts";
 import { certificate } from "../support/certificates.ts";
 import { fakeGrid, queueOf, serve } from "../support/grid.ts";
 import { tempDir, until } from "../support/process.ts";
@@ -75,36 +75,32 @@ Deno.test("connections end at their maximum age, and a call that outlasts it is 
 });
 
 Deno.test("a Worker has no permissions; one that dies fails only its calls, and is replaced", async () => {
-  // The real Worker, but for a chunk that starts with "crash" or "hang", or that asks what it may do.
-  const source = `
-    import ${JSON.stringify(import.meta.resolve("../../workers/counter.ts"))};
-    const count = self.onmessage;
-    self.onmessage = (event) => {
-      const [call, operation, , chunk] = event.data.find((request) => request[1] === "push") ?? [];
-      const text = operation === "push" ? new TextDecoder().decode(chunk) : "";
-      if (text === "crash") throw new Error("crash");
-      if (text === "vanish") return self.close();
-      if (text !== "permissions") return count(event);
-      const names = ["read", "write", "net", "env", "run", "sys", "ffi"];
-      self.postMessage([[call, "may: " + names.filter((name) => Deno.permissions.querySync({ name }).state === "granted"), "http"]]);
-    };`;
   using dir = tempDir();
   using grid = await fakeGrid("permissions");
   using other = await fakeGrid(queueOf(2));
-  const settings = readSettings(
-    new Map([["listen-address", ["127.0.0.1:0"]], ["grid-http-timeout", ["30s"]]]),
-    () => "",
+  const url = (path) => import.meta.resolve(`../../${path}`);
+  const faulty = dir.write(
+    "url.js",
+    `export const WORKER_URL = new URL("${url("tests/support/faulty_worker.ts")}");`,
   );
-  const scaler = await startScaler(settings, {
-    workerUrl: new URL(`file://${dir.write("worker.js", source)}`),
-  });
-  using keda = connect(scaler.address);
+  const imports = dir.write(
+    "imports.json",
+    JSON.stringify({ imports: { ...config.imports, [url("workers/url.ts")]: faulty } }),
+  );
+  const command = [
+    Deno.execPath(),
+    "run",
+    "--quiet",
+    ...denoFlags(GENERAL),
+    `--import-map=${imports}`,
+    "src/main.ts",
+  ];
+  await using scaler = await runScaler({ SE_GRID_HTTP_TIMEOUT: "30s" }, { command });
 
-  await keda.fails(grid.chrome, "UNAVAILABLE", /may: $/);
+  await scaler.fails(grid.chrome, "UNAVAILABLE", /may: $/);
   for (grid.answer of ["crash", "vanish"]) {
-    assert.equal(await keda.metric(other.chrome), 2);
-    await keda.fails(grid.chrome, "UNAVAILABLE", /Worker died/);
-    assert.equal(await keda.metric({ ...other.chrome, nodeMaxSessions: "2" }), 1);
+    assert.equal(await scaler.metric(other.chrome), 2);
+    await scaler.fails(grid.chrome, "UNAVAILABLE", /Worker died/);
+    assert.equal(await scaler.metric({ ...other.chrome, nodeMaxSessions: "2" }), 1);
   }
-  await scaler.stop();
 });

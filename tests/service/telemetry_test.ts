@@ -69,9 +69,7 @@ async function scalerWithClock(url) {
     SE_GRID_URL: url,
     SE_GRID_SNAPSHOT_MAX_AGE: "0",
   };
-  const scaler = await startScaler(readSettings(new Map(), (name) => env[name]), {
-    now: () => clock.seconds * 1000,
-  });
+  const scaler = await startScaler(readSettings(new Map(), (name) => env[name]), () => clock.seconds * 1000);
   const keda = connect(scaler.address);
   const metrics = async () => await (await fetch(`http://${scaler.httpAddress}/metrics`)).text();
   return {

@@ -11,7 +11,7 @@ const [server, otherServer] = [await certificate("server", ca), await certificat
 
 /** Whether a new connection gets an answer. */
 async function reaches({ address }, security) {
-  using keda = connect(address.replace("127.0.0.1", "localhost"), security);
+  using keda = connect(address, security);
   return await keda.health().then(() => true, () => false);
 }
 
@@ -63,7 +63,7 @@ Deno.test("mutual TLS: only a client of the CA gets in, and a rotation fails no 
     Promise.all([client, stranger, undefined].map((pair) => reaches(scaler, clientSecurity(ca, pair))));
   assert.deepEqual(await admitted(), [true, false, false]);
 
-  using keda = connect(scaler.address.replace("127.0.0.1", "localhost"), clientSecurity(ca, client));
+  using keda = connect(scaler.address, clientSecurity(ca, client));
   const call = keda.metric(grid.chrome);
   await until("the query", () => waiting.length === 1);
   mount(dir, { ...server, ca: otherCa.cert });

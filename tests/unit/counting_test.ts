@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { capabilitiesOf } from "../../src/counting/capabilities.ts";
-import { gridDifferences } from "../../src/counting/grid_matcher.ts";
+import { gridMatches } from "../../src/counting/grid_matcher.ts";
 import { gridPlatform, platformGroup } from "../../src/counting/platforms.ts";
 import { sampleResponse } from "../../src/demo/sample_grid.ts";
 import { count, dataFile, fc, jsonLines } from "../support/data.ts";
@@ -35,22 +35,22 @@ const demand = (nodes, queue, trigger) => count(sampleResponse(nodes, queue), tr
 const shuffled = (lists) =>
   lists.chain((list) => fc.tuple(fc.constant(list), fc.shuffledSubarray(list, { minLength: list.length })));
 
-Deno.test("order does not matter", () => {
-  fc.assert(fc.property(shuffled(nodes), shuffled(queue), trigger, (nodes, queue, trigger) => {
+Deno.test("order does not matter", async () => {
+  await fc.assert(fc.property(shuffled(nodes), shuffled(queue), trigger, (nodes, queue, trigger) => {
     assert.deepEqual(demand(nodes[0], queue[0], trigger), demand(nodes[1], queue[1], trigger));
   }));
 });
 
-Deno.test("one more matching request is claimed, and never lowers the metric", () => {
-  fc.assert(fc.property(nodes, queue, trigger, (nodes, queue, trigger) => {
+Deno.test("one more matching request is claimed, and never lowers the metric", async () => {
+  await fc.assert(fc.property(nodes, queue, trigger, (nodes, queue, trigger) => {
     const [before, after] = [demand(nodes, queue, trigger), demand(nodes, [...queue, POOL], trigger)];
     assert.equal(after.claimed, before.claimed + 1);
     assert.ok(after.metric === before.metric || after.metric === before.metric + 1);
   }));
 });
 
-Deno.test("the new Nodes suffice, and one fewer would not", () => {
-  fc.assert(fc.property(nodes, queue, trigger, (nodes, queue, trigger) => {
+Deno.test("the new Nodes suffice, and one fewer would not", async () => {
+  await fc.assert(fc.property(nodes, queue, trigger, (nodes, queue, trigger) => {
     const { newNodes } = demand(nodes, queue, trigger);
     const fresh = { stereotype: POOL, slots: Number(trigger.nodeMaxSessions) };
     const lacking = (added) => demand([...nodes, ...Array(added).fill(fresh)], queue, trigger).newNodes;
@@ -59,7 +59,7 @@ Deno.test("the new Nodes suffice, and one fewer would not", () => {
   }));
 });
 
-Deno.test("no JSON value in a capability throws, or disturbs the other requests", () => {
+Deno.test("no JSON value in a capability throws, or disturbs the other requests", async () => {
   const keys = [
     "browserName",
     "browserVersion",
@@ -73,15 +73,15 @@ Deno.test("no JSON value in a capability throws, or disturbs the other requests"
     fc.oneof(fc.constantFrom(...keys), fc.string()),
     fc.jsonValue({ stringUnit: "binary" }),
   );
-  fc.assert(fc.property(odd, trigger, (odd, trigger) => {
+  await fc.assert(fc.property(odd, trigger, (odd, trigger) => {
     const { claimed } = demand([{ stereotype: odd, busy: 1 }], [POOL, odd, POOL], trigger);
     assert.ok(claimed === 2 || claimed === 3);
   }));
 });
 
-Deno.test("a required capability matches an equal value of any size, and no other", () => {
+Deno.test("a required capability matches an equal value of any size, and no other", async () => {
   const value = fc.oneof(fc.jsonValue(), fc.string({ minLength: 50, maxLength: 300 }));
-  fc.assert(fc.property(value, value, (wanted, other) => {
+  await fc.assert(fc.property(value, value, (wanted, other) => {
     const trigger = { ...POOL, capabilities: JSON.stringify({ "my:cfg": { a: wanted, b: 1 } }) };
     const requests = [{ b: 1, a: wanted }, { a: wanted }, { a: [wanted, other], b: 1 }];
     assert.equal(demand([], requests.map((value) => ({ ...POOL, "my:cfg": value })), trigger).claimed, 1);
@@ -111,7 +111,7 @@ Deno.test("the Grid's matcher agrees with every recorded verdict", () => {
   const verdicts = cases.map(({ stereotype, request }) => ({
     stereotype,
     request,
-    matches: gridDifferences(capabilitiesOf(stereotype), capabilitiesOf(request)).length === 0,
+    matches: gridMatches(capabilitiesOf(stereotype), capabilitiesOf(request)),
   }));
   assert.deepEqual(verdicts, cases);
 });

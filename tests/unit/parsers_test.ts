@@ -20,9 +20,9 @@ function outcome(parse) {
 
 const anyText = fc.oneof(fc.string({ unit: "binary" }), fc.json(), fc.webUrl(), fc.integer().map(String));
 
-Deno.test("any metadata is read, or refused by the name of its key", () => {
+Deno.test("any metadata is read, or refused by the name of its key", async () => {
   const key = fc.constantFrom(...Object.keys({ ...GRID_KEYS, ...POOL_KEYS }));
-  fc.assert(
+  await fc.assert(
     fc.property(key, fc.constantFrom("", "FromEnv"), anyText, (key, suffix, value) => {
       const metadata = { [key + suffix]: value };
       const result = outcome(() => ({ ...parsePool(metadata), ...parseGrid(metadata) }));
@@ -49,8 +49,8 @@ Deno.test("spaces, line ends and the case of a keyword change nothing", () => {
   assert.deepEqual(parsePool({ ...typed, platformName: "  " }), parsePool(clean));
 });
 
-Deno.test("a URL's credentials end at the last @, encoded or not", () => {
-  fc.assert(
+Deno.test("a URL's credentials end at the last @, encoded or not", async () => {
+  await fc.assert(
     fc.property(
       fc.stringMatching(/^[\w@#/]+$/),
       fc.string({ unit: "grapheme", minLength: 1 }),
@@ -72,11 +72,11 @@ Deno.test("a URL's credentials end at the last @, encoded or not", () => {
   assert.equal(parseUrl("http://u:100%é@hub/").password, "100%é");
 });
 
-Deno.test("a URL that does not parse never shows its password", () => {
+Deno.test("a URL that does not parse never shows its password", async () => {
   const junk = fc.array(
     fc.constantFrom("http", "ftp", "://", ":", "/", "@", "[", " ", "?", "#", "hub", "4444"),
   ).map((parts) => parts.join(""));
-  fc.assert(
+  await fc.assert(
     fc.property(junk, junk, (before, after) => {
       const result = outcome(() => parseUrl(`${before}admin:hunter2${after}`));
       if (result instanceof Error) assert.doesNotMatch(result.message, /hunter2/);
@@ -86,7 +86,7 @@ Deno.test("a URL that does not parse never shows its password", () => {
   assert.throws(() => parseUrl("ftp://admin:hunter2@hub/graphql"), /not "ftp:\/\/hub\/graphql"/);
 });
 
-Deno.test("durations are Go's, or bare milliseconds", () => {
+Deno.test("durations are Go's, or bare milliseconds", async () => {
   const good = {
     "500ms": 500,
     "1.5s": 1500,
@@ -102,10 +102,10 @@ Deno.test("durations are Go's, or bare milliseconds", () => {
   for (const text of ["s", "-1s", "1.5", "3sec", "1d", "1s2", "25h", "1e3"]) {
     assert.throws(() => duration(text), /must be/, text);
   }
-  fc.assert(fc.property(fc.nat(23), fc.nat(59), fc.nat(59_999), (h, m, ms) => {
+  await fc.assert(fc.property(fc.nat(23), fc.nat(59), fc.nat(59_999), (h, m, ms) => {
     assert.equal(duration(`${h}h${m}m${ms / 1000}s`), (h * 60 + m) * 60_000 + ms);
   }));
-  fc.assert(fc.property(fc.oneof(anyText, fc.stringMatching(/^[\d.hms+ -]+$/)), (text) => {
+  await fc.assert(fc.property(fc.oneof(anyText, fc.stringMatching(/^[\d.hms+ -]+$/)), (text) => {
     const result = outcome(() => duration(text));
     assert.ok(result instanceof Error || Number.isInteger(result) && result >= 0);
   }));

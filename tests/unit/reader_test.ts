@@ -51,9 +51,9 @@ const damaged = (texts) =>
 
 const succeeds = (action) => Promise.try(action).then(() => true, () => false);
 
-Deno.test("any split of the bytes gives the snapshot that JSON.parse of the whole gives", () => {
+Deno.test("any split of the bytes gives the snapshot that JSON.parse of the whole gives", async () => {
   const node = fc.record({ stereotype: capabilities, slots: fc.nat(3), busy: fc.nat(3) });
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(node, { maxLength: 3 }),
       fc.array(capabilities, { maxLength: 5 }),
@@ -92,9 +92,9 @@ Deno.test("the scanner accepts exactly what JSON.parse accepts", async () => {
   );
 });
 
-Deno.test("a damaged response is a clear error, or reads as JSON.parse reads it", () => {
+Deno.test("a damaged response is a clear error, or reads as JSON.parse reads it", async () => {
   const body = sampleResponse([{ stereotype: CHROME, slots: 2, busy: 1 }], []);
-  fc.assert(
+  await fc.assert(
     fc.property(damaged(fc.constant(body)), sizes, (text, sizes) => {
       let snapshot;
       try {
@@ -115,12 +115,12 @@ Deno.test("a response cut off anywhere is an error", () => {
   }
 });
 
-Deno.test("huge requests and stereotypes read as they would without their bulk", () => {
+Deno.test("huge requests and stereotypes read as they would without their bulk", async () => {
   const bulk = fc.constantFrom("QUJD/+".repeat(15_000), Array(9000).fill("--flag"), {
     a: [{ b: "é".repeat(70_000) }],
   });
   const chunks = fc.array(fc.integer({ min: 500, max: 70_000 }), { minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(capabilities, capabilities, bulk, chunks, (before, after, bulk, sizes) => {
       const body = (bulk) => {
         const whole = { ...before, "moz:firefoxOptions": bulk, ...after };
@@ -143,7 +143,7 @@ Deno.test("a value too long for a trigger equals nothing, and leaves its neighbo
   assert.equal(count(body, { ...CHROME, capabilities: '{"my:big":{"a":[]}}' }).claimed, 0);
 });
 
-Deno.test("requests that differ only in se: values are counted unparsed, but never where a value matters", () => {
+Deno.test("requests that differ only in se: values are counted unparsed, but never where a value matters", async () => {
   const name = fc.oneof(
     fc.constantFrom("", "a", "b", "true", "x/y", 'q"'),
     fc.string({ unit: "grapheme", maxLength: 3 }),
@@ -155,7 +155,7 @@ Deno.test("requests that differ only in se: values are counted unparsed, but nev
     (name) => ({ ...CHROME, "se:downloadsEnabled": name }),
     (name) => ({ ...CHROME, "se:platformVersion": name }),
   );
-  fc.assert(fc.property(shape, name, fc.array(name), (shape, first, names) => {
+  await fc.assert(fc.property(shape, name, fc.array(name), (shape, first, names) => {
     const body = sampleResponse([], [...Array(40).fill(first), ...names].map(shape));
     assert.deepEqual(readSnapshot(body), parsedWhole(body));
   }));
