@@ -1,0 +1,53 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: selenium-grid-scaler
+  namespace: selenium
+spec:
+  jobLabel: app
+  selector:
+    matchLabels:
+      app: selenium-grid-scaler
+  podMetricsEndpoints:
+    - port: metrics
+      # The namespace label is the ScaledJob's or ScaledObject's, not the scaler's.
+      honorLabels: true
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: selenium-grid-scaler
+  namespace: selenium
+spec:
+  groups:
+    - name: selenium-grid-scaler
+      rules:
+        - alert: SeleniumGridScalerDown
+          expr: absent(up{job="selenium-grid-scaler"} == 1)
+          for: 2m
+          labels:
+            severity: critical
+          annotations:
+            summary: No scaler is up, so ScaledJobs have stopped scaling without any Event.
+        - alert: SeleniumGridUnreadable
+          expr: sum by (grid, cause) (rate(selenium_grid_scaler_grid_failures_total[2m])) > 0
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: "Queries to {{ $labels.grid }} keep failing ({{ $labels.cause }}); the scaler's log says why."
+        - alert: SeleniumGridTriggerRejected
+          expr: sum(rate(selenium_grid_scaler_calls_total{status="INVALID_ARGUMENT"}[2m])) > 0
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: A trigger's metadata is invalid, so its pool does not scale; the scaler's log names it.
+        - alert: SeleniumGridRequestsUnclaimed
+          expr: min by (grid) (selenium_grid_scaler_unclaimed_requests) > 0
+          # The Grid gives up on a request after five minutes.
+          for: 3m
+          labels:
+            severity: warning
+          annotations:
+            summary: "No trigger claims {{ $value }} of the requests on {{ $labels.grid }}; run explain."

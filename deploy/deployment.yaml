@@ -1,0 +1,99 @@
+# The scaler and its Service. No image is published: build one, and put its name below (docs/deployment.md).
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: selenium-grid-scaler
+  namespace: selenium
+  labels:
+    app: selenium-grid-scaler
+spec:
+  selector:
+    matchLabels:
+      app: selenium-grid-scaler
+  template:
+    metadata:
+      labels:
+        app: selenium-grid-scaler
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: scaler
+          image: registry.example.com/selenium-grid-scaler:0.1.0
+          # The image's entrypoint, narrowed to the Grid, the scaler's own ports and its certificates.
+          command:
+            - /bin/deno
+            - run
+            - --quiet
+            - --no-prompt
+            - --no-code-cache
+            - --v8-flags=--optimize-for-size
+            - --config=/app/permissions.json
+            - -P
+            - --allow-net=$(SE_GRID_ALLOWED_HOSTS),[::]:8080,0.0.0.0:8080,[::]:9090,0.0.0.0:9090
+            - --allow-read=/etc/selenium-grid-scaler
+            - /app/selenium-grid-scaler.js
+          env:
+            - name: SE_GRID_URL
+              value: http://selenium-hub.selenium.svc:4444/graphql
+            # Every Grid that triggers may name, the one above included. No spaces: Deno reads this too.
+            - name: SE_GRID_ALLOWED_HOSTS
+              value: selenium-hub.selenium.svc:4444
+            - name: SE_USERNAME
+              valueFrom:
+                secretKeyRef:
+                  name: selenium-basic-auth
+                  key: SE_ROUTER_USERNAME
+                  optional: true
+            - name: SE_PASSWORD
+              valueFrom:
+                secretKeyRef:
+                  name: selenium-basic-auth
+                  key: SE_ROUTER_PASSWORD
+                  optional: true
+          ports:
+            - name: grpc
+              containerPort: 8080
+          readinessProbe:
+            grpc:
+              port: 8080
+            initialDelaySeconds: 2
+            periodSeconds: 5
+          livenessProbe:
+            grpc:
+              port: 8080
+            initialDelaySeconds: 5
+            periodSeconds: 15
+          # From docs/performance.md. There is no CPU limit, which would only delay a round of polls.
+          resources:
+            requests:
+              cpu: 50m
+              memory: 128Mi
+            limits:
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: selenium-grid-scaler
+  namespace: selenium
+  labels:
+    app: selenium-grid-scaler
+spec:
+  selector:
+    app: selenium-grid-scaler
+  ports:
+    - name: grpc
+      port: 8080
+      targetPort: grpc

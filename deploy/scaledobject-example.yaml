@@ -1,0 +1,84 @@
+# A pool of long-lived Firefox Nodes.
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: selenium-node-firefox
+  namespace: selenium
+spec:
+  scaleTargetRef:
+    name: selenium-node-firefox
+  pollingInterval: 20
+  minReplicaCount: 0
+  maxReplicaCount: 24
+  # The metric dips while idle Nodes take requests, and for a minute after the Distributor restarts.
+  # The cooldown and the window below ride that out.
+  cooldownPeriod: 300
+  advanced:
+    horizontalPodAutoscalerConfig:
+      behavior:
+        scaleDown:
+          stabilizationWindowSeconds: 300
+  # While the Grid cannot be read, keep the Nodes that there are. A static fallback would shrink a busy pool.
+  fallback:
+    failureThreshold: 3
+    replicas: 1
+    behavior: currentReplicasIfHigher
+  triggers:
+    - type: external
+      metadata:
+        scalerAddress: selenium-grid-scaler.selenium.svc:8080
+        browserName: firefox
+        platformName: linux
+        requestMatching: grid
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: selenium-node-firefox
+  namespace: selenium
+spec:
+  selector:
+    matchLabels:
+      app: selenium-node-firefox
+  template:
+    metadata:
+      labels:
+        app: selenium-node-firefox
+    spec:
+      # A metric cannot choose which pod goes, so this must be longer than your longest test.
+      terminationGracePeriodSeconds: 3600
+      containers:
+        - name: node
+          image: selenium/node-firefox:4.48.0
+          env:
+            - name: SE_EVENT_BUS_HOST
+              value: selenium-hub
+            # The stereotype must say what the trigger says.
+            - name: SE_NODE_BROWSER_VERSION
+              value: ""
+            - name: SE_NODE_PLATFORM_NAME
+              value: linux
+            - name: SE_NODE_ENABLE_MANAGED_DOWNLOADS
+              value: "true"
+          lifecycle:
+            # A draining Node takes no new session, and exits when its last one ends.
+            preStop:
+              exec:
+                command:
+                  - sh
+                  - -c
+                  - |
+                      node=http://127.0.0.1:${SE_NODE_PORT:-5555}
+                      curl -fsS -X POST -H 'X-REGISTRATION-SECRET;' "$node/se/grid/node/drain" || exit
+                      while curl -fs -o /dev/null "$node/status"; do sleep 1; done
+          resources:
+            requests:
+              cpu: "1"
+              memory: 2Gi
+          volumeMounts:
+            - name: shm
+              mountPath: /dev/shm
+      volumes:
+        - name: shm
+          emptyDir:
+            medium: Memory
