@@ -24,7 +24,7 @@ export const LIMITS = {
   /** Bytes of one gRPC message: more than any Kubernetes object, so that GetMetricSpec never fails. */
   message: 2 * MIB,
   /** Open connections to one listening port. */
-  connections: 256,
+  connections: 512,
   /** Triggers, and Grids, that logs and metrics remember. */
   remembered: 1000,
   rememberedGrids: 100,

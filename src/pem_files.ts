@@ -1,7 +1,7 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { ScalerError } from "./errors.ts";
 import { log } from "./telemetry/log.ts";
-import { quoteInput } from "./text.ts";
+import { quotePath } from "./text.ts";
 
 /** Milliseconds between two looks at the files. Polling sees a symlink swap, which a file watcher can miss. */
 const INTERVAL = 2000;
@@ -58,6 +58,6 @@ function readPem(flag: string, path: string, content: string, check: (pem: strin
     const problem = pem === undefined
       ? `cannot be read (${(error as Error).name})`
       : `does not hold ${content}`;
-    throw new ScalerError("invalid", `${flag} ${quoteInput(path)} ${problem}`, { cause: error });
+    throw new ScalerError("invalid", `${flag} ${quotePath(path)} ${problem}`, { cause: error });
   }
 }

@@ -32,3 +32,7 @@ export function table(rows: string[][]): string[] {
     row.map((cell, i) => i === 0 ? cell.padEnd(widths[i]!) : cell.padStart(widths[i]!)).join("  ")
   );
 }
+
+export function quotePath(path: string): string {
+  return `"${printable(path, 400)}"`;
+}

@@ -42,7 +42,7 @@ export function permissionsFor(line: CommandLine): Permissions {
     case "explain": {
       const { settings, args: { flags } } = line;
       const files = ["file", "snapshot"].flatMap((flag) => flags.get(flag) ?? []).filter((path) =>
-        path !== "-"
+        path && path !== "-"
       );
       const gridUrl = parseNamed("--url", flags.get("url")?.at(-1), parseUrl) ?? settings.gridUrl;
       const net = flags.has("snapshot") ? [] : hostsOf({ ...settings, gridUrl }, []);
@@ -96,7 +96,7 @@ function allow(kind: string, granted: string[] | true): string[] {
   return granted.length > 0 ? [`--allow-${kind}=${[...new Set(granted)].join(",")}`] : [];
 }
 
-/** A list of paths has no escape for a comma, so such a path is granted from the folder above the comma. */
+/** A comma would end the path, and a newline the flag, so such a path is granted from the folder above. */
 function nameable(path: string): string {
-  return path.includes(",") ? nameable(dirname(path)) : path;
+  return /[,\n]/.test(path) ? nameable(dirname(path)) : path;
 }

@@ -45,8 +45,8 @@ export class PoolMatcher {
     this.stereotype = capabilitiesOf({ platformName: "any", ...asked, ...downloads });
     this.#asRequest = capabilitiesOf(asked);
     const rules = strictRules(pool, this.stereotype.downloads);
-    this.#requestRules = [...rules, nameRule([browserName])];
-    this.#slotRules = [...rules, nameRule([browserName, pool.sessionBrowserName])];
+    this.#requestRules = [nameRule([browserName]), ...rules];
+    this.#slotRules = [nameRule([browserName, pool.sessionBrowserName]), ...rules];
   }
 
   claims(request: Capabilities): boolean {

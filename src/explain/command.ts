@@ -5,7 +5,7 @@ import { parseUrl } from "../grid/url.ts";
 import { parseNamed } from "../parsers.ts";
 import { quoteInput } from "../text.ts";
 import { reportOnLive, reportOnSaved } from "./grids.ts";
-import { fileName, textOf } from "./input.ts";
+import { fileName, STDIN, textOf } from "./input.ts";
 import { type Declared, findTriggers, parseObjects } from "./manifests.ts";
 import { formatReport } from "./report.ts";
 import { readTrigger } from "./trigger.ts";
@@ -15,9 +15,10 @@ export async function explain({ flags, words }: Arguments, settings: Settings): 
   const paths = flags.get("file") ?? [];
   const saved = flags.get("snapshot")?.at(-1);
   const url = parseNamed("--url", flags.get("url")?.at(-1), parseUrl);
+  if ([...paths, saved].includes("")) throw usage("a file's name is empty");
   if (url && saved !== undefined) throw usage("give --url or --snapshot, not both");
   if (paths.length + words.length === 0) throw usage("explain needs triggers, from -f FILE or as key=value");
-  if ([...paths, saved].filter((path) => path === "-").length > 1) {
+  if ([...paths, saved ?? ""].filter((path) => STDIN.includes(path)).length > 1) {
     throw usage("standard input can be read only once");
   }
 

@@ -1,14 +1,17 @@
 import { ScalerError } from "../errors.ts";
-import { quoteInput } from "../text.ts";
+import { quotePath } from "../text.ts";
+
+/** Deno lets nobody open the second by its name. */
+export const STDIN = ["-", "/dev/stdin"];
 
 export function fileName(path: string): string {
-  return path === "-" ? "standard input" : quoteInput(path);
+  return STDIN.includes(path) ? "standard input" : quotePath(path);
 }
 
 /** The bytes of a file, or of standard input for `-`. */
 export async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
   try {
-    yield* (path === "-" ? Deno.stdin : await Deno.open(path)).readable;
+    yield* (STDIN.includes(path) ? Deno.stdin : await Deno.open(path)).readable;
   } catch (error) {
     throw new ScalerError("invalid", `cannot be read (${(error as Error).name})`, { cause: error });
   }

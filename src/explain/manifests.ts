@@ -5,6 +5,8 @@ import type { Metadata } from "../keda/protocol.ts";
 import { POOL_KEYS } from "../keda/trigger.ts";
 import { printable } from "../text.ts";
 
+const KINDS = ["ScaledJob", "ScaledObject"] as const;
+
 /** A trigger as its owner wrote it. */
 export interface Declared {
   readonly name: string;
@@ -12,7 +14,7 @@ export interface Declared {
   /** Undefined for a trigger from the command line. */
   readonly resource?: {
     readonly id: string;
-    readonly kind: "ScaledJob" | "ScaledObject";
+    readonly kind: typeof KINDS[number];
     readonly strategy: string;
   };
   /** The `authenticationRef` of an external trigger, and its parameters if the input holds it. */
@@ -40,8 +42,8 @@ export function findTriggers(objects: unknown[]): Declared[] {
     objects.map((object, i) => [idOf(object, text(object, "metadata", "name") || i), object]),
   );
   return [...byId].flatMap(([id, object]) => {
-    const kind = text(object, "kind");
-    if (kind !== "ScaledJob" && kind !== "ScaledObject") return [];
+    const kind = KINDS.find((kind) => kind.toLowerCase() === text(object, "kind").toLowerCase());
+    if (!kind) return [];
     const namespace = text(object, "metadata", "namespace");
     const name = (namespace && `${namespace}/`) + (text(object, "metadata", "name") || kind);
     const strategy = text(object, "spec", "scalingStrategy", "strategy").toLowerCase() || "default";
@@ -49,7 +51,8 @@ export function findTriggers(objects: unknown[]): Declared[] {
     return triggers.filter(isSeleniumTrigger).map((trigger): Declared => {
       const suffix = triggers.length > 1 ? `[${text(trigger, "name") || triggers.indexOf(trigger)}]` : "";
       const label = printable(name + suffix, 120);
-      const reference = text(trigger, "type") === "external" && text(trigger, "authenticationRef", "name");
+      const reference = text(trigger, "type").toLowerCase() === "external" &&
+        text(trigger, "authenticationRef", "name");
       const referred = text(trigger, "authenticationRef", "kind") || "TriggerAuthentication";
       const found = byId.get(`${referred}/${referred.startsWith("Cluster") ? "" : namespace}/${reference}`);
       return {
@@ -73,7 +76,7 @@ function idOf(object: unknown, name: string | number): string {
 
 /** A cluster may hold other external scalers' triggers too. */
 function isSeleniumTrigger(trigger: unknown): boolean {
-  const type = text(trigger, "type");
+  const type = text(trigger, "type").toLowerCase();
   if (type !== "external") return type === "selenium-grid";
   const keys = Object.keys(at(trigger, "metadata") ?? {});
   return /selenium|grid/i.test(text(trigger, "metadata", "scalerAddress")) ||

@@ -191,6 +191,7 @@ spec:
   const object = scaledJob("chrome", { ...linux("131.0"), nodeMaxSessions: 2, ongoingUnit: "nodes" });
   const forms = [
     plain,
+    plain.replace("ScaledJob", "scaledjob").replace("selenium-grid", "Selenium-Grid"),
     `\uFEFF---\n# Source: chart\n---\n${plain}...\n`.replaceAll("\n", "\r\n"),
     dump({ kind: "List", items: [object] }),
     JSON.stringify({ kind: "List", items: [object] }, null, "\t"),
@@ -253,6 +254,7 @@ Deno.test("bad input or an unreadable Grid is one line and exit code 2", async (
   const saved = ["--snapshot", `${ROOT}tests/data/captures/hub-empty.json`];
   const cases = [
     [[], "", /needs triggers/],
+    [["-f", "", ...saved], "", /name is empty/],
     [["chrome.yaml"], "", /"chrome.yaml" is not key=value/],
     [["-f", "none.yaml", ...saved], "", /"none.yaml" cannot be read/],
     [
