@@ -18,8 +18,10 @@ export function mustBe(rule: string, text: string): ScalerError {
   return new ScalerError("invalid", `must be ${rule}, not ${quoteInput(text)}`);
 }
 
+export const TRUE = /^(?:1|t|true)$/i;
+
 export function boolean(text: string): boolean {
-  if (/^(?:1|t|true)$/i.test(text)) return true;
+  if (TRUE.test(text)) return true;
   if (/^(?:0|f|false)$/i.test(text)) return false;
   throw mustBe("true or false", text);
 }

@@ -36,3 +36,7 @@ export function table(rows: string[][]): string[] {
 export function quotePath(path: string): string {
   return `"${printable(path, 400)}"`;
 }
+
+export function base64(text: string): string {
+  return new TextEncoder().encode(text).toBase64();
+}

@@ -45,6 +45,14 @@ export function describeDifferences(differences: Difference[], theirs: string, p
     .join("; ");
 }
 
+/** `have the tests ask for platformName "linux"`. */
+export function adviceToTests(differences: Difference[]): string {
+  const changes = differences.map(({ field, pool }) =>
+    pool === null || field === DOWNLOADS ? `leave out ${field}` : `ask for ${field} ${pool}`
+  );
+  return `have the tests ${changes.join(" and ")}`;
+}
+
 /** Tells kinds of capabilities apart: by browser, version, platform, downloads and these further keys. */
 export function kindOf(capabilities: Capabilities, keys: Iterable<string> = []): string {
   const parts = [capabilities.name || "no browserName"];

@@ -2,6 +2,7 @@ import { printable } from "../text.ts";
 import { type Capabilities, DOWNLOADS, isVendorKey } from "./capabilities.ts";
 import type { Queued } from "./crowd.ts";
 import {
+  adviceToTests,
   describeDifferences,
   type Difference,
   differencesOf,
@@ -46,11 +47,7 @@ export function* findUnclaimed(
   const findings: Finding[] = [];
   for (const [kind, request] of kinds) {
     yield;
-    const nearest = nearestPool(
-      pools,
-      request,
-      ({ matcher }) => matcher.requestDifferences(request),
-    );
+    const nearest = nearestPool(pools, request, ({ matcher }) => matcher.requestDifferences(request));
     const differences = differencesOf(nearest.keys, request, nearest.matcher.named);
     findings.push({
       count: request.count,
@@ -96,16 +93,12 @@ function fixFor(request: Capabilities, { name, matcher }: NamedPool, differences
   if (request.members === "") {
     return "have the tests send W3C capabilities: the Grid never runs an empty request";
   }
-  const ask = differences
-    .map(({ field, pool }) =>
-      pool === null || field === DOWNLOADS ? `leave out ${field}` : `ask for ${field} ${pool}`
-    )
-    .join(" and ");
+  const ask = adviceToTests(differences);
   if (gridMatches(matcher.stereotype, request)) {
-    return `set requestMatching: grid on ${name}, whose Nodes can run them; or have the tests ${ask}`;
+    return `set requestMatching: grid on ${name}, whose Nodes can run them; or ${ask}`;
   }
   if (differences.every(({ field }) => field === DOWNLOADS)) {
-    return `set enableManagedDownloads: "true" on ${name} and its Nodes; or have the tests ${ask}`;
+    return `set enableManagedDownloads: "true" on ${name} and its Nodes; or ${ask}`;
   }
-  return `add a trigger and Nodes for what they ask; or have the tests ${ask}`;
+  return `add a trigger and Nodes for what they ask; or ${ask}`;
 }

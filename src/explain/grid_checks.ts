@@ -1,6 +1,13 @@
 // Faults that show only when all triggers are laid beside the Grid's queue and Nodes.
 import { type Capabilities, DOWNLOADS, furtherKeysOf, member } from "../counting/capabilities.ts";
-import { describeDifferences, differencesOf, type Finding, kindOf } from "../counting/finding.ts";
+import {
+  adviceToTests,
+  describeDifferences,
+  type Difference,
+  differencesOf,
+  type Finding,
+  kindOf,
+} from "../counting/finding.ts";
 import { gridDifferences } from "../counting/grid_matcher.ts";
 import type { PoolMatcher } from "../counting/pool.ts";
 import type { Snapshot } from "../counting/snapshot.ts";
@@ -39,7 +46,7 @@ export function* sharedRequests(triggers: Trigger[], { queue }: Snapshot): Gener
 }
 
 export function* unrunnableRequests(triggers: Trigger[], { queue, nodes }: Snapshot): Generator<Finding> {
-  const requestedKeys = new Set(queue.flatMap((request) => furtherKeysOf(request)));
+  const requestedKeys = new Set(queue.flatMap(furtherKeysOf));
   // Like Nodes differ in keys, such as their pod's name, that matter only if a request has them too.
   const stereotypes = new Map(
     nodes.flatMap(({ slots }) => slots).map(({ stereotype }) => [stereotype, furtherKeysOf(stereotype)]),
@@ -55,9 +62,6 @@ export function* unrunnableRequests(triggers: Trigger[], { queue, nodes }: Snaps
     for (const request of claimed) {
       if (slots.some((slot) => obstacles(matcher, slot, request).length === 0)) continue;
       const differences = differencesOf(obstacles(matcher, slots[0]!, request), request, slots[0]!);
-      const changes = differences.map(({ field, pool }) =>
-        pool === null || field === DOWNLOADS ? `leave out ${field}` : `ask for ${field} ${pool}`
-      );
       const nodeFix = differences.every(({ field }) => field === DOWNLOADS)
         ? "give the Nodes SE_NODE_ENABLE_MANAGED_DOWNLOADS=true"
         : "give them a pool of Nodes that offer what they ask";
@@ -67,7 +71,7 @@ export function* unrunnableRequests(triggers: Trigger[], { queue, nodes }: Snaps
         problem: `${name} starts Nodes for them, but ${
           describeDifferences(differences, "in the request", "on its Nodes")
         }`,
-        fix: `have the tests ${changes.join(" and ")}; or ${nodeFix}`,
+        fix: `${adviceToTests(differences)}; or ${nodeFix}`,
         triggers: [name],
         differences,
       };
@@ -94,23 +98,23 @@ export function* uncountedNodes(triggers: Trigger[], { nodes }: Snapshot): Gener
       const nearest = nearestPool(triggers, stereotype, ({ matcher }) => matcher.slotDifferences(stereotype));
       if (nearest.keys.includes("browserName")) continue;
       const differences = differencesOf(nearest.keys, stereotype, nearest.matcher.named);
-      const changes = differences.map(({ field, theirs }) =>
-        field === DOWNLOADS
-          ? 'set enableManagedDownloads: "true"'
-          : theirs
-          ? `set ${field} to ${theirs}`
-          : `leave out ${field}`
-      );
       yield {
         count: 1,
         subject: printable(kindOf(stereotype), 200),
         problem: `nearest is ${nearest.name}: ${
           describeDifferences(differences, "on the Node", "in the trigger")
         }`,
-        fix: `${changes.join(" and ")} on ${nearest.name}; or make the Nodes' stereotype match it`,
+        fix: `${
+          differences.map(changeToTrigger).join(" and ")
+        } on ${nearest.name}; or make the Nodes' stereotype match it`,
         triggers: [nearest.name],
         differences,
       };
     }
   }
+}
+
+function changeToTrigger({ field, theirs }: Difference): string {
+  if (field === DOWNLOADS) return 'set enableManagedDownloads: "true"';
+  return theirs === null ? `leave out ${field}` : `set ${field} to ${theirs}`;
 }

@@ -14,8 +14,8 @@ export interface Trigger extends Declared, NamedPool {
 
 export const TRIGGER_KEYS: string[] = [...Object.keys(GRID_KEYS), ...Object.keys(POOL_KEYS)];
 
-/** `--url` and the `SE_*` variables stand in for these. */
-const STOOD_IN_FOR = ["url", "authType", "username", "password", "accessToken"];
+/** The Grid's address and credentials, for which `--url` and the `SE_*` variables stand in. */
+export const ACCESS_KEYS = ["url", "authType", "username", "password", "accessToken"];
 
 /** @throws {ScalerError} naming the trigger and the key. */
 export function readTrigger(declared: Declared): Trigger {
@@ -24,7 +24,7 @@ export function readTrigger(declared: Declared): Trigger {
     Object.entries(declared.metadata).filter(([key]) => !key.endsWith("FromEnv")),
   );
   const unknown = TRIGGER_KEYS.filter((key) =>
-    !STOOD_IN_FOR.includes(key) && declared.metadata[`${key}FromEnv`]?.trim() && !metadata[key]?.trim()
+    !ACCESS_KEYS.includes(key) && declared.metadata[`${key}FromEnv`]?.trim() && !metadata[key]?.trim()
   );
   try {
     return { ...declared, unknown, grid: parseGrid(metadata), matcher: new PoolMatcher(parsePool(metadata)) };

@@ -2,8 +2,9 @@
 import { distance } from "fastest-levenshtein";
 import type { Snapshot } from "../counting/snapshot.ts";
 import { subtractsRunningJobs } from "../keda/trigger.ts";
+import { TRUE } from "../parsers.ts";
 import { plural, printable } from "../text.ts";
-import { type Trigger, TRIGGER_KEYS } from "./trigger.ts";
+import { ACCESS_KEYS, type Trigger, TRIGGER_KEYS } from "./trigger.ts";
 
 export interface Fault {
   readonly problem: string;
@@ -16,7 +17,6 @@ const KNOWN_KEYS = [
   "scalerAddress",
   "enableTLS",
 ];
-const CREDENTIALS = ["url", "authType", "username", "password", "accessToken"];
 
 export function* strategyFaults({ resource, matcher: { pool } }: Trigger): Generator<Fault> {
   if (!resource) return;
@@ -85,9 +85,9 @@ export function* spellingFaults({ metadata }: Trigger): Generator<Fault> {
 
 export function* authenticationFaults({ authentication, metadata }: Trigger): Generator<Fault> {
   if (!authentication) return;
-  const left = authentication.parameters?.filter((parameter) => CREDENTIALS.includes(parameter));
+  const left = authentication.parameters?.filter((parameter) => ACCESS_KEYS.includes(parameter));
   // One that is not in the input is taken for KEDA's TLS to the scaler only if the trigger turns that on.
-  if (left ? left.length === 0 : /^(?:1|t|true)$/i.test(metadata.enableTLS?.trim() ?? "")) return;
+  if (left ? left.length === 0 : TRUE.test(metadata.enableTLS?.trim() ?? "")) return;
   const what = left ? `the ${left.join(", ")}` : "any url or credentials";
   yield {
     problem:

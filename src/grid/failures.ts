@@ -1,8 +1,8 @@
 // Says why a query failed. Each message completes a sentence that starts with the Grid's name.
 import type { IncomingMessage } from "node:http";
-import { ERROR_MESSAGE_LENGTH } from "../counting/reader.ts";
+import { ERROR_MESSAGE_LENGTH } from "../counting/response.ts";
 import { asScalerError, ScalerError } from "../errors.ts";
-import { printable } from "../text.ts";
+import { base64, printable } from "../text.ts";
 import { type GridTarget, withheldAdvice } from "./target.ts";
 
 /** So much of a secret's start is enough to know it by. */
@@ -125,13 +125,9 @@ export function connectionFailure(
 function echoed(words: string, secrets: string[]): string {
   const forms = secrets.flatMap((
     secret,
-  ) => [secret, encodeURIComponent(secret.toWellFormed()), base64(secret)]);
+  ) => [secret, encodeURIComponent(secret.toWellFormed()), base64(secret).replace(/=+$/, "")]);
   const found = forms.map((form) => words.indexOf(form.slice(0, SECRET_START))).filter((at) => at >= 0);
   const safe = found.length > 0 ? `${words.slice(0, Math.min(...found))}…` : words;
   // A URL in them may carry credentials that the Grid uses inside.
   return printable(safe.replace(/\/\/\S*@/g, "//"), ERROR_MESSAGE_LENGTH - 60);
-}
-
-function base64(text: string): string {
-  return new TextEncoder().encode(text).toBase64({ omitPadding: true });
 }

@@ -1,5 +1,5 @@
 import type { ClientRequest, IncomingMessage } from "node:http";
-import { QUERY } from "../counting/reader.ts";
+import { QUERY } from "../counting/response.ts";
 import { ScalerError } from "../errors.ts";
 import { LIMITS, MIB } from "../limits.ts";
 import type { Route } from "./connections.ts";
@@ -59,7 +59,7 @@ export function queryGrid<T>(target: GridTarget, route: Route, timeout: number, 
     response.on("error", (error) => fail(connectionFailure(error, target, route.proxy, answered)));
     if (response.statusCode !== 200) return fail(statusFailure(response, target, route.proxy));
     if (Number(response.headers["content-length"]) > LIMITS.response) return fail(tooLarge());
-    pump(response, sink).then(resolve, fail);
+    pump(response, sink, () => failed).then(resolve, fail);
   }
 
   try {
@@ -70,13 +70,15 @@ export function queryGrid<T>(target: GridTarget, route: Route, timeout: number, 
   return promise.finally(() => clearTimeout(timer));
 }
 
-function pump<T>(response: IncomingMessage, sink: Sink<T>): Promise<T> {
+/** Once the query has failed the sink gets nothing more, for its owner has let go of it. */
+function pump<T>(response: IncomingMessage, sink: Sink<T>, hasFailed: () => boolean): Promise<T> {
   const { promise, resolve, reject } = Promise.withResolvers<T>();
   const { socket } = response;
   let bytes = 0;
   let waiting = 0;
   socket.on("data", release);
   response.on("data", async (chunk: Uint8Array<ArrayBuffer>) => {
+    if (hasFailed()) return;
     bytes += chunk.length;
     if (bytes > LIMITS.response) return reject(tooLarge());
     if (++waiting >= sink.window()) response.pause();
@@ -89,7 +91,7 @@ function pump<T>(response: IncomingMessage, sink: Sink<T>): Promise<T> {
   });
   response.on("end", () => {
     socket.off("data", release);
-    Promise.try(() => sink.end()).then(resolve, reject);
+    if (!hasFailed()) Promise.try(() => sink.end()).then(resolve, reject);
   });
   return promise;
 }

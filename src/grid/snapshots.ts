@@ -103,7 +103,7 @@ export class SharedSnapshots {
     };
     this.#latest.set(target.key, held);
     this.#held.add(held);
-    this.#charge(held, MIN_BYTES);
+    this.#charge(held, MIN_BYTES + target.key.length);
     this.#remember(held, pool, this.#read(held, pool));
     return held;
   }

@@ -1,7 +1,7 @@
 import { ScalerError } from "../errors.ts";
-import { printable } from "../text.ts";
+import { base64, printable } from "../text.ts";
 import { covers, formatPattern, type HostPattern, isWildcard, patternOf } from "./hosts.ts";
-import { basicAuthorization, type SplitUrl } from "./url.ts";
+import type { SplitUrl } from "./url.ts";
 
 export interface Credentials {
   readonly authType: string | undefined;
@@ -102,9 +102,13 @@ function authorizationOf(
   url: SplitUrl,
 ): string | undefined {
   const isBasic = authType?.toLowerCase() === "basic";
-  if ((isBasic || !authType) && username && password) return basicAuthorization(username, password);
+  if ((isBasic || !authType) && username && password) return basic(username, password);
   if (!isBasic && accessToken) return `${authType ?? "Bearer"} ${accessToken}`;
-  return url.username || url.password ? basicAuthorization(url.username, url.password) : undefined;
+  return url.username || url.password ? basic(url.username, url.password) : undefined;
+}
+
+function basic(username: string, password: string): string {
+  return `Basic ${base64(`${username}:${password}`)}`;
 }
 
 /** Reads `authType`. A rejected value is not shown, for it may be a whole Authorization header. */

@@ -31,10 +31,6 @@ export function parseUrl(text: string): SplitUrl {
   return { url, username: decoded(username), password: decoded(password.join(":")) };
 }
 
-export function basicAuthorization(username: string, password: string): string {
-  return `Basic ${new TextEncoder().encode(`${username}:${password}`).toBase64()}`;
-}
-
 /** Text with a `%` that starts no escape was never encoded. */
 function decoded(text: string): string {
   try {
