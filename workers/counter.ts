@@ -12,6 +12,7 @@ const MAX_KINDS = 50;
 /** Milliseconds that an audit may run before it lets polls in. */
 const SLICE = 1;
 
+const parent = self as unknown as Worker;
 /** A reader that failed leaves its error, for the chunks that are already on their way. */
 const held = new Map<number, SnapshotReader | Snapshot | Error>();
 
@@ -85,16 +86,17 @@ function failure(call: number, error: unknown): Reply {
   return [call, message, reason];
 }
 
-const parent = self as unknown as Worker;
+async function replyLater(call: number, result: Promise<unknown>): Promise<void> {
+  parent.postMessage([await result.then((value) => [call, value], (error) => failure(call, error))]);
+}
+
 parent.onmessage = ({ data: requests }: MessageEvent<Request[]>) => {
   const replies: Reply[] = [];
   for (const [call, operation, snapshot, argument] of requests) {
     try {
       const value = operations[operation](snapshot, argument as never);
-      if (!(value instanceof Promise)) replies.push([call, value]);
-      else {value.then((done) => [call, done], (error) => failure(call, error)).then((reply) =>
-          parent.postMessage([reply])
-        );}
+      if (value instanceof Promise) replyLater(call, value);
+      else replies.push([call, value]);
     } catch (error) {
       replies.push(failure(call, error));
     }

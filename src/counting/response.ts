@@ -10,8 +10,8 @@ import { isObject } from "./values.ts";
 export const QUERY = "{ nodesInfo { nodes { status sessionCount maxSession stereotypes " +
   "sessions { slot { stereotype } } } } sessionsInfo { sessionQueueRequests } }";
 
-/** Characters kept of a GraphQL error's message. */
-export const ERROR_MESSAGE_LENGTH = 200;
+/** Characters kept of a GraphQL error's message: far more than are shown, so that a secret is seen whole. */
+const ERROR_MESSAGE_LENGTH = 2000;
 
 // A place in the response is named after its key, or after what its list holds.
 const KEYS = {

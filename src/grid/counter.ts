@@ -3,7 +3,7 @@ import { WORKER_URL } from "../../workers/url.ts";
 import { ScalerError } from "../errors.ts";
 import { log } from "../telemetry/log.ts";
 
-/** Seconds without a reply after which a Worker counts as dead. No single step takes a tenth of that. */
+/** Seconds without a reply after which a Worker counts as dead. Its longest step takes a fraction of one. */
 const PATIENCE = 5;
 
 /** One life of the counting Worker. Once it has stopped, its snapshots are gone and every call fails. */

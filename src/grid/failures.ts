@@ -1,12 +1,12 @@
 // Says why a query failed. Each message completes a sentence that starts with the Grid's name.
 import type { IncomingMessage } from "node:http";
-import { ERROR_MESSAGE_LENGTH } from "../counting/response.ts";
 import { asScalerError, ScalerError } from "../errors.ts";
 import { base64, printable } from "../text.ts";
 import { type GridTarget, withheldAdvice } from "./target.ts";
 
 /** So much of a secret's start is enough to know it by. */
 const SECRET_START = 12;
+const ECHO_LENGTH = 140;
 
 /** A failure of a Grid, and so of all its triggers. */
 export class GridError extends ScalerError {}
@@ -14,10 +14,16 @@ export class GridError extends ScalerError {}
 /** The whole line for an operator, from any error of a query or of reading its answer. */
 export function describeFailure(cause: unknown, grid: Pick<GridTarget, "name" | "secrets">): GridError {
   const { reason, message } = asScalerError(cause);
-  const predicate = reason === "graphql"
-    ? `reported a GraphQL error; is its Distributor or queue down? ${echoed(message, grid.secrets)}`.trim()
-    : message;
+  const predicate = reason === "graphql" ? graphqlFailure(echoed(message, grid.secrets)) : message;
   return new GridError(reason, `Grid ${grid.name} ${predicate}`, { cause });
+}
+
+function graphqlFailure(words: string): string {
+  // The Grid queues a request of any depth, and then cannot write its own queue.
+  const advice = words.includes("maximum depth")
+    ? "end the test whose request nests 100 levels deep."
+    : "is its Distributor or queue down?";
+  return `reported a GraphQL error; ${advice} ${words}`.trim();
 }
 
 export function timeoutFailure(timeout: number, answered: boolean): ScalerError {
@@ -123,11 +129,13 @@ export function connectionFailure(
 
 /** The Grid's own words, cut short, and cut off where they start to repeat a secret. */
 function echoed(words: string, secrets: string[]): string {
-  const forms = secrets.flatMap((
-    secret,
-  ) => [secret, encodeURIComponent(secret.toWellFormed()), base64(secret).replace(/=+$/, "")]);
+  const forms = secrets.flatMap(encodings);
   const found = forms.map((form) => words.indexOf(form.slice(0, SECRET_START))).filter((at) => at >= 0);
   const safe = found.length > 0 ? `${words.slice(0, Math.min(...found))}…` : words;
   // A URL in them may carry credentials that the Grid uses inside.
-  return printable(safe.replace(/\/\/\S*@/g, "//"), ERROR_MESSAGE_LENGTH - 60);
+  return printable(safe.replace(/\/\/\S*@/g, "//"), ECHO_LENGTH);
+}
+
+function encodings(secret: string): string[] {
+  return [secret, encodeURIComponent(secret.toWellFormed()), base64(secret).replace(/=+$/, "")];
 }

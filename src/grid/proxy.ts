@@ -13,7 +13,7 @@ const LOOPBACK = ["localhost", "127.0.0.0/8", "::1"];
 
 /** As in Go, a proxy without a scheme is an HTTP one. */
 export function parseProxy(text: string): SplitUrl {
-  return parseUrl(/^\w+:\/\//.test(text) ? text : `http://${text}`);
+  return parseUrl(/^\w+:\/\//.test(text) ? text : `http://${text}`, "http://proxy:3128");
 }
 
 export function parseNoProxy(text: string): string[] {

@@ -5,6 +5,7 @@ import { LIMITS, MIB } from "../limits.ts";
 import type { Route } from "./connections.ts";
 import { connectionFailure, statusFailure, timeoutFailure } from "./failures.ts";
 import type { GridTarget } from "./target.ts";
+import { controlTlsFlow } from "./tls_flow.ts";
 
 const BODY = JSON.stringify({ query: QUERY });
 
@@ -76,6 +77,7 @@ function pump<T>(response: IncomingMessage, sink: Sink<T>, hasFailed: () => bool
   const { socket } = response;
   let bytes = 0;
   let waiting = 0;
+  controlTlsFlow(socket);
   socket.on("data", release);
   response.on("data", async (chunk: Uint8Array<ArrayBuffer>) => {
     if (hasFailed()) return;

@@ -93,7 +93,7 @@ export function resolveTarget(request: GridRequest, policy: GridPolicy): GridTar
     authorization,
     unsafeSsl,
     withheld,
-    secrets: [...secrets, ...url.searchParams.values()].filter((secret) => secret) as string[],
+    secrets: [...secrets, ...url.searchParams.values().filter(mayBeToken)].filter(Boolean) as string[],
   };
 }
 
@@ -105,6 +105,10 @@ function authorizationOf(
   if ((isBasic || !authType) && username && password) return basic(username, password);
   if (!isBasic && accessToken) return `${authType ?? "Bearer"} ${accessToken}`;
   return url.username || url.password ? basic(url.username, url.password) : undefined;
+}
+
+function mayBeToken(queryValue: string): boolean {
+  return queryValue.length >= 6;
 }
 
 function basic(username: string, password: string): string {

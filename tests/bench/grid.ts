@@ -1,12 +1,15 @@
 // A Grid that answers at once, or a relay to a real one, in a process of its own. It counts what it serves.
 // Its argument is a workload as JSON. `?extra=N` adds N requests to the queue, so that answers differ.
 import http from "node:http";
+import https from "node:https";
 import net from "node:net";
 import { gridJson } from "../../src/demo/sample_grid.ts";
+import { certificate } from "../support/certificates.ts";
 import { serve } from "../support/grid.ts";
 import { node, request } from "./workloads.ts";
 
-const { nodes, queued, bulk, relayTo } = JSON.parse(Deno.args[0]);
+const { nodes, queued, bulk, secure, relayTo } = JSON.parse(Deno.args[0]);
+const tls = secure && await certificate("grid");
 const served = { queries: 0, bytes: 0 };
 const encode = (text) => new TextEncoder().encode(text);
 const element = (i, bulk) => JSON.stringify(gridJson(request(i, bulk)));
@@ -30,7 +33,7 @@ function instantGrid() {
         ).join(""),
       ),
   );
-  return http.createServer((request, response) => {
+  return (secure ? https : http).createServer({ ...tls }, (request, response) => {
     let query = "";
     request.on("data", (chunk) => query += chunk).on("end", () => {
       const extra = Number(request.url.match(/extra=(\d+)/)?.[1] ?? 0);
@@ -64,5 +67,8 @@ function relay() {
 const { port } = await serve(relayTo ? relay() : instantGrid());
 const counters = await serve(http.createServer((_, response) => response.end(JSON.stringify(served))));
 console.log(
-  JSON.stringify({ url: `http://127.0.0.1:${port}/graphql`, counters: `http://127.0.0.1:${counters.port}` }),
+  JSON.stringify({
+    url: `${secure ? "https" : "http"}://127.0.0.1:${port}/graphql`,
+    counters: `http://127.0.0.1:${counters.port}`,
+  }),
 );

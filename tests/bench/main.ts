@@ -29,6 +29,7 @@ const INSTANT = {
   "3,000 Nodes, 30,000 queued": { nodes: 3000, queued: 30_000, heavy: true },
   "3,000 Nodes, 30,000 unlike in a kept key": { nodes: 3000, queued: 30_000, bulk: "kept", heavy: true },
   "60 requests with a 1 MB extension": { nodes: 0, queued: 60, bulk: "extension", heavy: true },
+  "the same extensions over HTTPS": { nodes: 0, queued: 60, bulk: "extension", secure: true, heavy: true },
   "a 40 MB profile": { nodes: 0, queued: 10, bulk: "profile", heavy: true },
 };
 
@@ -104,9 +105,9 @@ console.log(
   "Times are milliseconds. Queries, kB and CPU are for one round. No median means no answer in 20 s.",
 );
 for (
-  const [name, { nodes, queued, bulk, heavy }] of Object.entries(INSTANT).filter(([name]) => wanted(name))
+  const [name, { nodes, queued, heavy, ...rest }] of Object.entries(INSTANT).filter(([name]) => wanted(name))
 ) {
-  const workload = { nodes: nodes * options.scale, queued: queued * options.scale, bulk };
+  const workload = { nodes: nodes * options.scale, queued: queued * options.scale, ...rest };
   await using grid = await startGrid(workload);
   await compare(
     options.scale === "1" ? name : `${options.scale} × ${name}`,

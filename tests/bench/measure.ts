@@ -66,7 +66,7 @@ export async function startContender({ name, command, address }) {
 export function unseen(grid, workload) {
   const extra = ++polls % 3;
   const url = `${grid.url}?poll=${polls}&extra=${extra}`;
-  return [[{ ...POOL, url }, expected({ ...workload, queued: workload.queued + extra })]];
+  return [[{ ...POOL, url, unsafeSsl: "true" }, expected({ ...workload, queued: workload.queued + extra })]];
 }
 
 export const percentile = (times, p) =>

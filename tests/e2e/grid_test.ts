@@ -83,6 +83,20 @@ Deno.test("hub and Nodes", async (t) => {
     await settles(scaler, CHROME, 0);
   });
 
+  await t.step("a deep request is counted, until it is too deep for the Grid itself to show", async () => {
+    const nested = (depth) => ({
+      ...CHROME,
+      "my:deep": JSON.parse(`${"[".repeat(depth)}1${"]".repeat(depth)}`),
+    });
+    grid.session(nested(99));
+    await settles(scaler, CHROME, 1);
+    grid.session(nested(100));
+    await grid.queued(2);
+    await scaler.fails(CHROME, "UNAVAILABLE", /end the test whose request nests 100 levels deep/);
+    grid.hangUp();
+    await grid.queued(0);
+  });
+
   await t.step("as many Nodes as the metric asks for start every session, with none to spare", async () => {
     const pool = { ...CHROME, nodeMaxSessions: "2", ongoingUnit: "nodes" };
     const requests = times(5, () => grid.session(CHROME));

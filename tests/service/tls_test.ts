@@ -102,6 +102,17 @@ Deno.test("--grid-ca-file trusts a CA or a self-signed certificate, checks the n
   await scaler.fails(signed.chrome, "UNAVAILABLE", /not trusted/);
 });
 
+Deno.test("the runtime's own authorities are trusted, with --grid-ca-file or without", async () => {
+  using dir = tempDir();
+  using grid = await fakeGrid(queueOf(20_000), server);
+  // DENO_CERT adds to the public authorities, which no test can have a certificate from.
+  const env = { DENO_CERT: dir.write("public.pem", ca.cert), SE_GRID_HTTP_TIMEOUT: "30s" };
+  for (const SE_GRID_CA_FILE of ["", dir.write("other.pem", otherCa.cert)]) {
+    await using scaler = await runScaler({ ...env, SE_GRID_CA_FILE });
+    assert.equal(await scaler.metric(grid.chrome), 20_000);
+  }
+});
+
 Deno.test("proxies carry queries, verified as ever; a wildcard host gets no credentials", async () => {
   using dir = tempDir();
   using local = await fakeGrid(queueOf(1));
