@@ -23,8 +23,8 @@ export const VARIABLES: string[] = Object.values<Setting>(SETTINGS).flatMap(({ v
 
 export const RUNTIME_FLAGS: string[] = [
   "--no-prompt",
-  // Halves the memory under load.
-  "--v8-flags=--optimize-for-size",
+  // The first halves the memory under load. The second saves up to 25 MiB that the top compiler takes in a burst.
+  "--v8-flags=--optimize-for-size,--no-turbofan",
 ];
 
 /** Run from its sources, the scaler must be able to read them to start a Worker. Built, it needs nothing. */

@@ -150,7 +150,7 @@ Deno.test("the binaries embed the built file, the permissions and the V8 flags",
       null,
       null,
     ]);
-    assert.match(text, /"v8_flags":\[[^\]]*"--optimize-for-size"/);
+    assert.match(text, /"v8_flags":\[[^\]]*"--optimize-for-size","--no-turbofan"/);
     assert.ok(text.includes(Deno.readTextFileSync(ROOT + BUNDLE).slice(-5000)));
   }
 });

@@ -10,9 +10,9 @@ import { fakeGrid } from "../support/grid.ts";
 Deno.test("a reader that stalls stops the Grid's sending, over HTTP and HTTPS", async () => {
   for (const tls of [undefined, await certificate("grid")]) {
     let sentMiB = 0;
-    function* body() {
+    const body = function* () {
       for (; sentMiB < 400; sentMiB++) yield new Uint8Array(2 ** 20);
-    }
+    };
     using grid = await fakeGrid(
       (response) => Readable.from(body(), { objectMode: false }).pipe(response),
       tls,
