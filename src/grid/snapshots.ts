@@ -15,7 +15,7 @@ const MIN_BYTES = 8 * KIB;
 /** Finished snapshots are evicted while all but the largest hold more than this. */
 const BESIDE_LARGEST = 2 * MIB;
 /** Chunks of all queries that may wait for the Worker: enough to keep it busy, too few to hold up a poll. */
-const WINDOW = 12;
+const WINDOW = 8;
 const BYTES_PER_DEMAND = 256;
 
 export type Audit = (pools: [name: string, pool: PoolJson][]) => Promise<Unclaimed>;

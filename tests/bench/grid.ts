@@ -12,7 +12,7 @@ const { nodes, queued, bulk, secure, relayTo } = JSON.parse(Deno.args[0]);
 const tls = secure && await certificate("grid");
 const served = { queries: 0, bytes: 0 };
 const encode = (text) => new TextEncoder().encode(text);
-const element = (i, bulk) => JSON.stringify(gridJson(request(i, bulk)));
+const element = (i, bulk) => JSON.stringify(gridJson(request(i, bulk, queued)));
 const elements = (count, each) => Array.from({ length: count }, (_, i) => each(i));
 
 function instantGrid() {
@@ -23,15 +23,10 @@ function instantGrid() {
       },\n"sessionsInfo": {"sessionQueueRequests": [`,
     )
   );
-  const queue = elements(
-    Math.ceil(queued / 1000),
-    (page) =>
-      encode(
-        elements(
-          Math.min(1000, queued - page * 1000),
-          (i) => `${page + i > 0 ? "," : ""}\n        ${element(page * 1000 + i, bulk)}`,
-        ).join(""),
-      ),
+  // In pages, because the whole may be longer than a string can be.
+  const pages = Map.groupBy(elements(queued, (i) => i), (i) => Math.floor(i / 100));
+  const queue = [...pages.values()].map((page) =>
+    encode(page.map((i) => `${i > 0 ? "," : ""}\n        ${element(i, bulk)}`).join(""))
   );
   return (secure ? https : http).createServer({ ...tls }, (request, response) => {
     let query = "";

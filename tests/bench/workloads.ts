@@ -9,17 +9,18 @@ const base64 = (length) => `${"UEsDBBQACAgI".repeat(5)}Zm9/`.repeat(length / 64)
 const BULK = {
   kept: (i) => ({ "myApp:run": `nightly-${i}-${crypto.randomUUID()}` }),
   extension: () => ({ "goog:chromeOptions": { extensions: [base64(2 ** 20)] } }),
-  profile: (i) => i === 0 && { "moz:firefoxOptions": { profile: base64(40 * 2 ** 20) } },
+  // 40 MB in a queue of ten, and it grows with the queue.
+  profile: (i, queued) => i === 0 && { "moz:firefoxOptions": { profile: base64(queued * 4 * 2 ** 20) } },
 };
 
-export function request(i, bulk) {
+export function request(i, bulk, queued) {
   return {
     acceptInsecureCerts: true,
     ...POOL,
     "goog:chromeOptions": { args: ["--headless=new", "--disable-dev-shm-usage"], extensions: [] },
     pageLoadStrategy: "normal",
     "se:name": `checkout/payment_test.py::test_card[${i}]`,
-    ...BULK[bulk]?.(i),
+    ...BULK[bulk]?.(i, queued),
   };
 }
 
