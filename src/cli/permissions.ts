@@ -23,8 +23,9 @@ export const VARIABLES: string[] = Object.values<Setting>(SETTINGS).flatMap(({ v
 
 export const RUNTIME_FLAGS: string[] = [
   "--no-prompt",
-  // The first halves the memory under load. The second saves up to 25 MiB that the top compiler takes in a burst.
-  "--v8-flags=--optimize-for-size,--no-turbofan",
+  // Each saves 20 MiB or more under load: a small heap; no top compiler; and no waiting, with the heap growing,
+  // for a busy Worker to run the collector's tasks.
+  "--v8-flags=--optimize-for-size,--no-turbofan,--no-incremental-marking-task",
 ];
 
 /** Run from its sources, the scaler must be able to read them to start a Worker. Built, it needs nothing. */

@@ -150,7 +150,10 @@ Deno.test("the binaries embed the built file, the permissions and the V8 flags",
       null,
       null,
     ]);
-    assert.match(text, /"v8_flags":\[[^\]]*"--optimize-for-size","--no-turbofan"/);
+    assert.match(
+      text,
+      /"v8_flags":\[[^\]]*"--optimize-for-size","--no-turbofan","--no-incremental-marking-task"/,
+    );
     assert.ok(text.includes(Deno.readTextFileSync(ROOT + BUNDLE).slice(-5000)));
   }
 });
