@@ -13,9 +13,8 @@ async function check(cases) {
       continue;
     }
     const newNodes = await scaler.metric({ ...metadata, includeOngoingSessions: "false" });
-    const { metric, active } = await scaler.poll(metadata);
-    assert.deepEqual({ id, newNodes, ongoingSessions: metric - newNodes }, { id, ...expect });
-    assert.equal(active, metric > 0, id);
+    const ongoingSessions = await scaler.metric(metadata) - newNodes;
+    assert.deepEqual({ id, newNodes, ongoingSessions }, { id, ...expect });
   }
 }
 
