@@ -10,14 +10,15 @@ const VENDOR = /(?:goog|moz|ms|safari|se):/;
 const APP_KEYS = ["appium:app", "appium:appPackage", "appium:bundleId"];
 
 export function gridMatches(slot: Capabilities, request: Capabilities): boolean {
-  return gridDifferences(slot, request).next().done === true;
+  // Most pairs part on these two, which spares them the cost of a generator.
+  return hasName(slot, request) && hasVersion(slot, request) &&
+    gridDifferences(slot, request).next().done === true;
 }
 
 /** The keys on which the Grid refuses this slot to this request. */
 export function* gridDifferences(slot: Capabilities, request: Capabilities): Generator<string> {
-  const named = request.members !== "" && (request.name === "" || request.name === slot.name);
-  if (!named && !namesApp(request)) yield "browserName";
-  if (!versionFits(slot.version, request.version) && !namesApp(request)) yield "browserVersion";
+  if (!hasName(slot, request)) yield "browserName";
+  if (!hasVersion(slot, request)) yield "browserVersion";
   if (!platformFits(platformOf(slot), platformOf(request))) yield "platformName";
   if (request.downloads && !slot.downloads) yield DOWNLOADS;
 
@@ -33,6 +34,14 @@ export function* gridDifferences(slot: Capabilities, request: Capabilities): Gen
       yield key;
     }
   }
+}
+
+function hasName(slot: Capabilities, request: Capabilities): boolean {
+  return request.members !== "" && (request.name === "" || request.name === slot.name || namesApp(request));
+}
+
+function hasVersion(slot: Capabilities, request: Capabilities): boolean {
+  return versionFits(slot.version, request.version) || namesApp(request);
 }
 
 function isCompared(key: string): boolean {

@@ -72,9 +72,12 @@ export function nearestPool(
   let best = { ...pools[0]!, keys: [] as string[] };
   let least = Infinity;
   for (const pool of pools) {
+    const gap = versionGap(pool, theirs);
+    // Every pool differs in something, so this one cannot be nearer.
+    if (1 + gap >= least) continue;
     const keys = differences(pool);
     // Another browser is further off than any number of details.
-    const distance = (keys.includes("browserName") ? 100 : 0) + keys.length + versionGap(pool, theirs);
+    const distance = (keys.includes("browserName") ? 100 : 0) + keys.length + gap;
     if (distance >= least) continue;
     least = distance;
     best = { ...pool, keys };
