@@ -20,7 +20,7 @@ async function run(args: string[]): Promise<number | void> {
     case "serve":
       return await (await import("./cli/serve.ts")).serve(line.settings);
     case "explain":
-      return await (await import("./explain/command.ts")).explain(line.args, line.settings);
+      return await (await import("./explain/command.ts")).explain(line.args, line.url, line.settings);
     case "demo":
       return await (await import("./demo/command.ts")).demo();
   }

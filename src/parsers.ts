@@ -31,6 +31,11 @@ export function integer(text: string): number {
   return Number(text);
 }
 
+/** Entries between commas or spaces. */
+export function list(text: string): string[] {
+  return text.split(/[\s,]+/).filter((entry) => entry !== "");
+}
+
 export function oneOf<const Choice extends string>(choices: readonly Choice[]): Parser<Choice> {
   return (text) => {
     const choice = choices.find((each) => each === text.toLowerCase());

@@ -1,3 +1,5 @@
+import { parseUrl, type SplitUrl } from "../grid/url.ts";
+import { parseNamed } from "../parsers.ts";
 import { quoteInput } from "../text.ts";
 import { type Arguments, type Flag, parseFlags, usage } from "./flags.ts";
 import { type Environment, readSettings, type Setting, SETTINGS, type Settings } from "./settings.ts";
@@ -8,7 +10,12 @@ export type CommandLine =
   | { readonly command: "demo" }
   | { readonly command: "permissions"; readonly of: CommandLine | "general" }
   | { readonly command: "serve"; readonly settings: Settings }
-  | { readonly command: "explain"; readonly settings: Settings; readonly args: Arguments };
+  | {
+    readonly command: "explain";
+    readonly settings: Settings;
+    readonly args: Arguments;
+    readonly url: SplitUrl | undefined;
+  };
 
 export const GENERAL_FLAGS: Record<string, Flag> = {
   help: { short: "h", help: "Print this help." },
@@ -53,5 +60,7 @@ export function parseCommandLine(words: string[], environment: Environment): Com
     throw usage(`unknown command ${quoteInput(args.words[0])}`);
   }
   if (command === "demo") return { command };
-  return { command, settings: readSettings(args.flags, environment), args };
+  const settings = readSettings(args.flags, environment);
+  if (command === "serve") return { command, settings };
+  return { command, settings, args, url: parseNamed("--url", args.flags.get("url")?.at(-1), parseUrl) };
 }

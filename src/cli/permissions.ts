@@ -4,9 +4,7 @@ import { fileURLToPath } from "node:url";
 import { WORKER_URL } from "../../workers/url.ts";
 import { formatPattern, patternOf } from "../grid/hosts.ts";
 import { reachableHosts } from "../grid/target.ts";
-import { parseUrl } from "../grid/url.ts";
 import type { Address } from "../listen.ts";
-import { parseNamed } from "../parsers.ts";
 import type { CommandLine } from "./command_line.ts";
 import { filesOf, type Setting, SETTINGS, type Settings } from "./settings.ts";
 
@@ -45,7 +43,7 @@ export function permissionsFor(line: CommandLine): Permissions {
       const files = ["file", "snapshot"].flatMap((flag) => flags.get(flag) ?? []).filter((path) =>
         path && path !== "-"
       );
-      const gridUrl = parseNamed("--url", flags.get("url")?.at(-1), parseUrl) ?? settings.gridUrl;
+      const gridUrl = line.url ?? settings.gridUrl;
       const net = flags.has("snapshot") ? [] : hostsOf({ ...settings, gridUrl }, []);
       return { net, read: [...files, ...filesOf(settings)] };
     }

@@ -1,6 +1,6 @@
 import type { Queued } from "./crowd.ts";
 import type { PoolMatcher } from "./pool.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { GridNode, Snapshot } from "./snapshot.ts";
 
 /** A pool's metric, and what it is made of. */
 export interface Demand {
@@ -26,13 +26,7 @@ export function demandOf(snapshot: Snapshot, matcher: PoolMatcher): Demand {
   let free = 0;
   let ongoing = 0;
   for (const node of snapshot.nodes) {
-    let total = 0;
-    let busy = 0;
-    for (const slots of node.slots) {
-      if (!matcher.owns(slots.stereotype)) continue;
-      total += slots.total;
-      busy += slots.busy;
-    }
+    const { total, busy } = slotsOn(node, matcher);
     // A request needs both a free matching slot and room under the Node's own maximum.
     if (node.up) free += Math.max(0, Math.min(node.maxSession - node.sessionCount, total - busy));
     ongoing += pool.ongoingUnit === "nodes" ? Math.min(busy, 1) : busy;
@@ -42,6 +36,18 @@ export function demandOf(snapshot: Snapshot, matcher: PoolMatcher): Demand {
   const newNodes = Math.ceil((claimed - placed) / pool.nodeMaxSessions);
   const metric = newNodes + (pool.includeOngoingSessions ? ongoing : 0);
   return { claimed, placed, newNodes, ongoing, metric, active: metric > pool.activationThreshold };
+}
+
+/** The pool's slots on this Node. */
+export function slotsOn(node: GridNode, matcher: PoolMatcher): { total: number; busy: number } {
+  let total = 0;
+  let busy = 0;
+  for (const slots of node.slots) {
+    if (!matcher.owns(slots.stereotype)) continue;
+    total += slots.total;
+    busy += slots.busy;
+  }
+  return { total, busy };
 }
 
 function claimedOf(queue: Iterable<Queued>, matcher: PoolMatcher): number {

@@ -66,6 +66,10 @@ export function kindOf(capabilities: Capabilities, keys: Iterable<string> = []):
   return parts.join(", ");
 }
 
+export function subjectOf(capabilities: Capabilities, keys?: Iterable<string>): string {
+  return printable(kindOf(capabilities, keys), 200);
+}
+
 function shown(capabilities: Capabilities, key: string): string | null {
   if (key === DOWNLOADS) return String(capabilities.downloads);
   const value = member(capabilities, key);

@@ -1,4 +1,3 @@
-import { printable } from "../text.ts";
 import { type Capabilities, DOWNLOADS, isVendorKey } from "./capabilities.ts";
 import type { Queued } from "./crowd.ts";
 import {
@@ -9,6 +8,7 @@ import {
   type Finding,
   kindOf,
   type NamedPool,
+  subjectOf,
 } from "./finding.ts";
 import { gridMatches } from "./grid_matcher.ts";
 import { requestsOf, type Snapshot } from "./snapshot.ts";
@@ -45,13 +45,13 @@ export function* findUnclaimed(
   }
 
   const findings: Finding[] = [];
-  for (const [kind, request] of kinds) {
+  for (const request of kinds.values()) {
     yield;
     const nearest = nearestPool(pools, request, ({ matcher }) => matcher.requestDifferences(request));
     const differences = differencesOf(nearest.keys, request, nearest.matcher.named);
     findings.push({
       count: request.count,
-      subject: printable(kind, 200),
+      subject: subjectOf(request, required),
       problem: `nearest is ${nearest.name}: ${
         describeDifferences(differences, "in the request", "in the trigger")
       }`,

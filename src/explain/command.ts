@@ -1,8 +1,7 @@
 import { type Arguments, usage } from "../cli/flags.ts";
 import type { Settings } from "../cli/settings.ts";
 import { ScalerError, within } from "../errors.ts";
-import { parseUrl } from "../grid/url.ts";
-import { parseNamed } from "../parsers.ts";
+import type { SplitUrl } from "../grid/url.ts";
 import { quoteInput } from "../text.ts";
 import { reportOnLive, reportOnSaved } from "./grids.ts";
 import { fileName, STDIN, textOf } from "./input.ts";
@@ -11,10 +10,13 @@ import { formatReport } from "./report.ts";
 import { readTrigger } from "./trigger.ts";
 
 /** Prints the report, and gives the exit code: 1 if there are findings. */
-export async function explain({ flags, words }: Arguments, settings: Settings): Promise<number> {
+export async function explain(
+  { flags, words }: Arguments,
+  url: SplitUrl | undefined,
+  settings: Settings,
+): Promise<number> {
   const paths = flags.get("file") ?? [];
   const saved = flags.get("snapshot")?.at(-1);
-  const url = parseNamed("--url", flags.get("url")?.at(-1), parseUrl);
   if ([...paths, saved].includes("")) throw usage("a file's name is empty");
   if (url && saved !== undefined) throw usage("give --url or --snapshot, not both");
   if (paths.length + words.length === 0) throw usage("explain needs triggers, from -f FILE or as key=value");

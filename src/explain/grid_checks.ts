@@ -7,12 +7,13 @@ import {
   differencesOf,
   type Finding,
   kindOf,
+  subjectOf,
 } from "../counting/finding.ts";
 import { gridDifferences } from "../counting/grid_matcher.ts";
 import type { PoolMatcher } from "../counting/pool.ts";
 import type { Snapshot } from "../counting/snapshot.ts";
 import { findUnclaimed, nearestPool } from "../counting/unclaimed.ts";
-import { listed, printable } from "../text.ts";
+import { listed } from "../text.ts";
 import type { Trigger } from "./trigger.ts";
 
 /** The Grid compares names with their case, and these are what Nodes register with. */
@@ -34,7 +35,7 @@ export function* sharedRequests(triggers: Trigger[], { queue }: Snapshot): Gener
     const names = claimers.map(({ name }) => name);
     yield {
       count: request.count,
-      subject: printable(kindOf(request), 200),
+      subject: subjectOf(request),
       problem: `${listed(names)} each start Nodes for them`,
       fix: claimers.some(({ matcher }) => matcher.pool.requestMatching === "grid")
         ? "keep requestMatching: grid on one pool of this browser, and have tests for the others name their pool's " +
@@ -67,7 +68,7 @@ export function* unrunnableRequests(triggers: Trigger[], { queue, nodes }: Snaps
         : "give them a pool of Nodes that offer what they ask";
       yield {
         count: request.count,
-        subject: printable(kindOf(request), 200),
+        subject: subjectOf(request),
         problem: `${name} starts Nodes for them, but ${
           describeDifferences(differences, "in the request", "on its Nodes")
         }`,
@@ -100,7 +101,7 @@ export function* uncountedNodes(triggers: Trigger[], { nodes }: Snapshot): Gener
       const differences = differencesOf(nearest.keys, stereotype, nearest.matcher.named);
       yield {
         count: 1,
-        subject: printable(kindOf(stereotype), 200),
+        subject: subjectOf(stereotype),
         problem: `nearest is ${nearest.name}: ${
           describeDifferences(differences, "on the Node", "in the trigger")
         }`,

@@ -1,5 +1,6 @@
 // Faults that show in a trigger itself, or beside its pool's live Nodes.
 import { distance } from "fastest-levenshtein";
+import { slotsOn } from "../counting/demand.ts";
 import type { Snapshot } from "../counting/snapshot.ts";
 import { subtractsRunningJobs } from "../keda/trigger.ts";
 import { TRUE } from "../parsers.ts";
@@ -48,9 +49,7 @@ export function* capacityFaults({ matcher }: Trigger, { nodes }: Snapshot): Gene
   const { nodeMaxSessions, includeOngoingSessions, ongoingUnit } = matcher.pool;
   const capacities = new Map<number, number>();
   for (const node of nodes) {
-    let slots = 0;
-    for (const { stereotype, total } of node.slots) if (matcher.owns(stereotype)) slots += total;
-    const capacity = Math.min(node.maxSession, slots);
+    const capacity = Math.min(node.maxSession, slotsOn(node, matcher).total);
     if (node.up && capacity > 0) capacities.set(capacity, (capacities.get(capacity) ?? 0) + 1);
   }
   for (const [capacity, count] of capacities) {

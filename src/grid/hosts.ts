@@ -1,4 +1,5 @@
 import { ScalerError } from "../errors.ts";
+import { list } from "../parsers.ts";
 import { quoteInput } from "../text.ts";
 
 /** `host[:port]` or `*.suffix[:port]`, with the host as a URL spells it. */
@@ -11,7 +12,7 @@ const HOST_AND_PORT = /^(\*\.)?(\[[\da-f:.]+\]|[\p{L}\p{N}_.-]+)(?::(\d{1,5}))?$
 
 /** @throws {ScalerError} */
 export function parseHostPatterns(text: string): HostPattern[] {
-  const entries = text.split(/[\s,]+/).filter((entry) => entry !== "");
+  const entries = list(text);
   if (entries.length === 0) throw new ScalerError("invalid", "must name at least one host");
   return entries.map((entry) => {
     const [, wildcard = "", host = "", port] = HOST_AND_PORT.exec(entry) ?? [];

@@ -1,4 +1,5 @@
 import { BlockList, isIP } from "node:net";
+import { list } from "../parsers.ts";
 import { covers } from "./hosts.ts";
 import { parseUrl, type SplitUrl } from "./url.ts";
 
@@ -17,7 +18,7 @@ export function parseProxy(text: string): SplitUrl {
 }
 
 export function parseNoProxy(text: string): string[] {
-  return text.toLowerCase().split(/[\s,]+/).filter((entry) => entry !== "");
+  return list(text.toLowerCase());
 }
 
 /** The proxy for this URL. `NO_PROXY` is read as Go reads it, since that is what clusters' values are written for. */
@@ -42,7 +43,7 @@ function inNetwork(address: string, network: string, bits: string | undefined): 
   const [family, width] = isIP(network) === 4 ? ["ipv4", 32] as const : ["ipv6", 128] as const;
   const prefix = Number(bits ?? width);
   if (!Number.isInteger(prefix) || prefix < 0 || prefix > width) return false;
-  const list = new BlockList();
-  list.addSubnet(network, prefix, family);
-  return list.check(address, family);
+  const subnets = new BlockList();
+  subnets.addSubnet(network, prefix, family);
+  return subnets.check(address, family);
 }

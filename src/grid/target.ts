@@ -43,8 +43,9 @@ export function reachableHosts({ allowedHosts, gridUrl }: GridPolicy): HostPatte
 }
 
 export function withheldAdvice(url: URL): string {
-  const host = printable(formatPattern(patternOf(url)));
-  return `the scaler's own credentials were withheld; add ${host} to SE_GRID_ALLOWED_HOSTS to send them`;
+  return `the scaler's own credentials were withheld; add ${
+    hostOf(url)
+  } to SE_GRID_ALLOWED_HOSTS to send them`;
 }
 
 /** @throws {ScalerError} if there is no URL, its host is not allowed, or the credentials are unusable. */
@@ -55,8 +56,7 @@ export function resolveTarget(request: GridRequest, policy: GridPolicy): GridTar
   }
   const { url } = split;
   if (reachableHosts(policy)?.some((pattern) => covers(pattern, url)) === false) {
-    const host = printable(formatPattern(patternOf(url)));
-    throw invalid(`url names the host ${host}, which is not allowed; add it to SE_GRID_ALLOWED_HOSTS`);
+    throw invalid(`url names the host ${hostOf(url)}, which is not allowed; add it to SE_GRID_ALLOWED_HOSTS`);
   }
 
   // Anyone who may write a trigger may name a URL, so the scaler's credentials go only where its owner said.
@@ -105,6 +105,10 @@ function authorizationOf(
   if ((isBasic || !authType) && username && password) return basic(username, password);
   if (!isBasic && accessToken) return `${authType ?? "Bearer"} ${accessToken}`;
   return url.username || url.password ? basic(url.username, url.password) : undefined;
+}
+
+function hostOf(url: URL): string {
+  return printable(formatPattern(patternOf(url)));
 }
 
 function mayBeToken(queryValue: string): boolean {

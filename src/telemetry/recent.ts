@@ -1,7 +1,7 @@
 import { LIMITS } from "../limits.ts";
 
 /** Milliseconds after which a trigger or Grid that nobody polls is forgotten. */
-export const FORGET_AFTER = 300_000;
+const FORGET_AFTER = 300_000;
 
 /** Milliseconds on a clock that only goes forward. */
 export type Clock = () => number;

@@ -25,7 +25,7 @@ export function request(i, bulk, queued) {
 }
 
 /** Every tenth Node is idle, and the others run one session. */
-export const isIdle = (i) => i % 10 === 9;
+const isIdle = (i) => i % 10 === 9;
 
 /** The right metric: a Node for each request that no idle one takes, and the busy ones. */
 export function expected({ nodes, queued }) {

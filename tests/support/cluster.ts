@@ -4,7 +4,7 @@ import { certificate } from "./certificates.ts";
 import { freePort, mustRun, need, ROOT, run, start, tempDir } from "./process.ts";
 
 export const manifest = (name) => loadAll(Deno.readTextFileSync(`${ROOT}deploy/${name}`));
-export const kubectl = () => need("kubectl", "kubernetes-client (conda-forge)");
+const kubectl = () => need("kubectl", "kubernetes-client (conda-forge)");
 
 /** The objects of `deploy` with these components. */
 export async function kustomized(...components) {
