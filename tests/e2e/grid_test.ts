@@ -10,7 +10,10 @@ const FIREFOX = { browserName: "firefox", platformName: "linux" };
 
 const times = (count, each) => Array.from({ length: count }, each);
 
-/** The Grid's picture of its Nodes lags a little, so this waits for the number. */
+/**
+ * Waits for the number. With a live Node one look is not enough: the Grid's picture of its Nodes lags, and while a
+ * Node has room the Distributor keeps taking requests off the queue, where they do not show, and putting them back.
+ */
 async function settles(scaler, metadata, expected) {
   let metric;
   await until(
@@ -63,8 +66,10 @@ Deno.test("hub and Nodes", async (t) => {
   await using grid = new RealGrid();
   await grid.hub();
   await using scaler = await runScaler({ SE_GRID_URL: grid.url });
+  // Each step starts from an empty Grid, so after a failure the rest would only mislead.
+  const step = async (name, run) => assert.ok(await t.step(name, run), `"${name}" failed`);
 
-  await t.step("a queue of more than 100, with odd requests in it", async () => {
+  await step("a queue of more than 100, with odd requests in it", async () => {
     times(130, (_, i) => grid.session({ ...CHROME, "se:name": `test/${i}` }));
     grid.session({ ...CHROME, browserVersion: 131, "se:downloadsEnabled": "true" });
     await grid.queued(131);
@@ -83,7 +88,7 @@ Deno.test("hub and Nodes", async (t) => {
     await settles(scaler, CHROME, 0);
   });
 
-  await t.step("a deep request is counted, until it is too deep for the Grid itself to show", async () => {
+  await step("a deep request is counted, until it is too deep for the Grid itself to show", async () => {
     const nested = (depth) => ({
       ...CHROME,
       "my:deep": JSON.parse(`${"[".repeat(depth)}1${"]".repeat(depth)}`),
@@ -97,7 +102,7 @@ Deno.test("hub and Nodes", async (t) => {
     await grid.queued(0);
   });
 
-  await t.step("as many Nodes as the metric asks for start every session, with none to spare", async () => {
+  await step("as many Nodes as the metric asks for start every session, with none to spare", async () => {
     const pool = { ...CHROME, nodeMaxSessions: "2", ongoingUnit: "nodes" };
     const requests = times(5, () => grid.session(CHROME));
     await grid.queued(5);
@@ -106,22 +111,24 @@ Deno.test("hub and Nodes", async (t) => {
       times(wanted, () => grid.node(grid.relay([2, CHROME]), { maxSessions: 2 })),
     );
     const sessions = await Promise.all(requests);
+    await settles(scaler, CHROME, 5);
+    await settles(scaler, pool, 3);
     assert.deepEqual((await grid.state()).nodes.map(({ sessionCount }) => sessionCount).sort(), [1, 2, 2]);
-    assert.deepEqual([await scaler.metric(pool), await scaler.metric(CHROME)], [3, 5]);
     await Promise.all(sessions.map(({ quit }) => quit()));
     await settles(scaler, pool, 0);
     await Promise.all(nodes.map((node) => node.kill("SIGTERM")));
     await until("the Nodes to leave", async () => (await grid.state()).nodes.length === 0, 60_000);
   });
 
-  await t.step(
+  await step(
     "a mixed Node offers only its matching slots; drained by the example's preStop hook, none",
     async () => {
       const node = await grid.node(grid.relay([1, CHROME], [4, FIREFOX]), { maxSessions: 4 });
       const running = await grid.session(CHROME);
       times(2, () => grid.session(CHROME));
       await grid.queued(2);
-      assert.equal(await scaler.metric(CHROME), 3);
+      // A scaler that booked the two on the Node's free Firefox slots would never get past 1.
+      await settles(scaler, CHROME, 3);
 
       await need("curl", "curl");
       const [, deployment] = loadAll(Deno.readTextFileSync(`${ROOT}deploy/scaledobject-example.yaml`));
@@ -132,20 +139,19 @@ Deno.test("hub and Nodes", async (t) => {
       await hook.ready("DRAINING", async () => (await grid.state()).nodes[0].status === "DRAINING", 60_000);
       grid.session(FIREFOX);
       await grid.queued(3);
-      assert.deepEqual([await scaler.metric(CHROME), await scaler.metric(FIREFOX), hook.status], [
-        3,
-        1,
-        undefined,
-      ]);
+      await settles(scaler, CHROME, 3);
+      await settles(scaler, FIREFOX, 1);
+      assert.equal(hook.status, undefined);
       await running.quit();
       await node.exited;
       assert.equal((await hook.exited).code, 0);
       grid.hangUp();
+      await grid.queued(0);
       await settles(scaler, CHROME, 0);
     },
   );
 
-  await t.step("a session in real Chromium", async () => {
+  await step("a session in real Chromium", async () => {
     const [binary, driver] = [await need("chromium", "Chromium"), await need("chromedriver", "ChromeDriver")];
     const quiet = [
       "--disable-background-networking",
@@ -169,15 +175,13 @@ Deno.test("hub and Nodes", async (t) => {
       args: [],
     });
     assert.match(value, /HeadlessChrome/);
-    assert.deepEqual([
-      await scaler.metric(CHROME),
-      await scaler.metric({ ...CHROME, includeOngoingSessions: "false" }),
-    ], [1, 0]);
+    await settles(scaler, CHROME, 1);
+    assert.equal(await scaler.metric({ ...CHROME, includeOngoingSessions: "false" }), 0);
     await session.quit();
     await settles(scaler, CHROME, 0);
   });
 
-  await t.step("the server warns of a stranded request, in its own time", async () => {
+  await step("the server warns of a stranded request, in its own time", async () => {
     await using watching = await runScaler({ SE_GRID_URL: grid.url, SE_GRID_SNAPSHOT_MAX_AGE: "1s" });
     grid.session(FIREFOX);
     const warnings = () => watching.logs("no trigger claims these requests");
