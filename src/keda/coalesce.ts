@@ -10,8 +10,8 @@ export function coalesceWrites(socket: Socket): Socket {
   socket.write = (...args: unknown[]) => {
     if (!socket.writableCorked) {
       socket.cork();
-      // An answer's trailers follow its message in an immediate of their own.
-      setImmediate(() => setImmediate(flush));
+      // An answer's message follows its headers in an immediate of its own, and its trailers in another.
+      setImmediate(setImmediate, setImmediate, flush);
     }
     return write(...args);
   };
