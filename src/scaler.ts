@@ -1,15 +1,15 @@
-import { EventEmitter } from "node:events";
 import type { Server } from "node:http";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Settings } from "./cli/settings.ts";
 import { Connections } from "./grid/connections.ts";
 import { SharedSnapshots } from "./grid/snapshots.ts";
 import { Health } from "./keda/health.ts";
+import { KnownTriggers } from "./keda/known_triggers.ts";
 import { serveGrpc } from "./keda/server.ts";
 import { ScalerService } from "./keda/service.ts";
 import { listen } from "./listen.ts";
 import { followFiles, readCertificates } from "./pem_files.ts";
-import type { Events } from "./telemetry/events.ts";
+import { Events } from "./telemetry/events.ts";
 import { logChanges } from "./telemetry/journal.ts";
 import type { Clock } from "./telemetry/recent.ts";
 import { UnclaimedWatch } from "./telemetry/unclaimed_watch.ts";
@@ -29,7 +29,7 @@ export interface Scaler {
 /** Puts the parts together and starts listening. */
 export async function startScaler(settings: Settings, now: Clock = () => performance.now()): Promise<Scaler> {
   const { gridCaFile, timeout, maxAge } = settings;
-  const events: Events = new EventEmitter();
+  const events = new Events();
   logChanges(events, now);
   const watch = new UnclaimedWatch(events, now);
   const health = new Health();
@@ -40,7 +40,7 @@ export async function startScaler(settings: Settings, now: Clock = () => perform
   const inspect = watch.inspect.bind(watch);
   const snapshots = new SharedSnapshots({ connections, events, timeout, maxAge, inspect });
   const deadline = timeout + COUNTING_TIME;
-  const service = new ScalerService({ policy: settings, snapshots, events, deadline });
+  const service = new ScalerService({ triggers: new KnownTriggers(settings), snapshots, events, deadline });
 
   let http: Server | undefined;
   let httpAddress: string | undefined;

@@ -1,5 +1,5 @@
 // The counting Worker. It has no permissions: bytes come in, and numbers go out.
-import { demandOf } from "../src/counting/demand.ts";
+import { type Demand, demandOf } from "../src/counting/demand.ts";
 import type { NamedPool } from "../src/counting/finding.ts";
 import { PoolMatcher } from "../src/counting/pool.ts";
 import { SnapshotReader } from "../src/counting/reader.ts";
@@ -9,7 +9,7 @@ import { asScalerError, ScalerError } from "../src/errors.ts";
 import type { Operations, PoolJson, Reply, Request } from "./messages.ts";
 
 const MAX_KINDS = 50;
-/** Milliseconds that an audit may run before it lets polls in. */
+/** Milliseconds that counts or an audit may run before they let other polls in. */
 const SLICE = 1;
 
 const parent = self as unknown as Worker;
@@ -59,7 +59,15 @@ const operations: Operations = {
       return snapshot.skipped;
     }),
 
-  count: (id, pool) => demandOf(finished(id), new PoolMatcher(JSON.parse(pool))),
+  count(id, pools) {
+    const until = performance.now() + SLICE;
+    const demands: Demand[] = [];
+    for (const pool of pools) {
+      demands.push(demandOf(finished(id), new PoolMatcher(JSON.parse(pool))));
+      if (performance.now() > until) break;
+    }
+    return demands;
+  },
 
   async audit(id, pools) {
     const steps = auditSteps(finished(id), pools);

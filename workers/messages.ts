@@ -11,7 +11,8 @@ export interface Operations {
   push(snapshot: number, chunk: ArrayBuffer): number;
   /** Ends the response, and gives the number of requests that could not be read. */
   end(snapshot: number): number;
-  count(snapshot: number, pool: PoolJson): Demand;
+  /** Counts the first pool, and as many of the next as fit in a moment. */
+  count(snapshot: number, pools: PoolJson[]): Demand[];
   audit(snapshot: number, pools: [name: string, pool: PoolJson][]): Promise<Unclaimed>;
   drop(snapshot: number): void;
 }

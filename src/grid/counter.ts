@@ -12,6 +12,7 @@ export class Counter {
   readonly #pending = new Map<number, PromiseWithResolvers<unknown>>();
   readonly #watchdog = setInterval(() => this.#checkProgress(), 1000);
   readonly #outbox: Request[] = [];
+  #soon: NodeJS.Immediate | undefined;
   #calls = 0;
   #silence = 0;
   #stopped = false;
@@ -45,12 +46,11 @@ export class Counter {
     if (this.#stopped) return Promise.reject(lost());
     const pending = Promise.withResolvers<unknown>();
     this.#pending.set(++this.#calls, pending);
-    // Waking the Worker costs more than counting a small Grid, so one turn's calls travel together.
-    if (this.#outbox.push([this.#calls, operation, snapshot, argument]) === 1) {
-      setImmediate(() => this.#send());
-    }
-    // A long response does not wait for that, so that the Worker reads while more arrives.
-    if (this.#outbox.length > 3) this.#send();
+    this.#outbox.push([this.#calls, operation, snapshot, argument]);
+    // Waking the Worker costs more than counting a small Grid, so calls travel together. Only a count has a caller
+    // waiting, and chunks go a few at a time, so that the Worker reads while more arrive.
+    if (operation === "count" || this.#outbox.length > 3) this.#send();
+    else if (operation !== "drop") this.#sendSoon();
     return pending.promise as Promise<never>;
   }
 
@@ -62,7 +62,13 @@ export class Counter {
     this.#pending.clear();
   }
 
+  #sendSoon(): void {
+    this.#soon ??= setImmediate(() => this.#send());
+  }
+
   #send(): void {
+    clearImmediate(this.#soon);
+    this.#soon = undefined;
     const requests = this.#outbox.splice(0);
     const chunks = requests.map((request) => request[3]).filter((argument) =>
       argument instanceof ArrayBuffer
@@ -72,6 +78,7 @@ export class Counter {
 
   // Ticks are counted, not time, so that a paused process does not blame its Worker.
   #checkProgress(): void {
+    this.#send();
     if (this.#pending.size > 0 && ++this.#silence > PATIENCE) this.#die("stopped answering");
   }
 

@@ -44,7 +44,12 @@ export function queryGrid<T>(target: GridTarget, route: Route, timeout: number, 
       ...target.authorization && { authorization: target.authorization },
     };
     // This timeout frees a tunnel that a silent proxy never completes, which destroying the request does not.
-    const options = { method: "POST", headers, agent: route.agent, timeout: timeout + 1000 };
+    const options = {
+      method: "POST",
+      headers,
+      agent: route.agent,
+      ...route.proxy && { timeout: timeout + 1000 },
+    };
     request = route.request(target.url, options, receive);
     request.on("error", (error: NodeJS.ErrnoException) => {
       if (failed) return;

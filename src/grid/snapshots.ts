@@ -17,6 +17,7 @@ const BESIDE_LARGEST = 2 * MIB;
 /** Chunks of all queries that may wait for the Worker: enough to keep it busy, too few to hold up a poll. */
 const WINDOW = 8;
 const BYTES_PER_DEMAND = 256;
+const POOLS_PER_TRIP = 32;
 
 export type Audit = (pools: [name: string, pool: PoolJson][]) => Promise<Unclaimed>;
 
@@ -36,6 +37,8 @@ interface Held {
   readonly target: GridTarget;
   readonly counter: Counter;
   readonly demands: Map<PoolJson, Promise<Demand>>;
+  /** The pools that wait for their count, and the counts that came ahead of their turn. */
+  readonly waiting: Map<PoolJson, Demand | undefined>;
   /** Settles when the query and all counts asked for so far have; rejects if any failed. */
   work: Promise<unknown>;
   bytes: number;
@@ -96,6 +99,7 @@ export class SharedSnapshots {
       target,
       counter: this.#counter,
       demands: new Map(),
+      waiting: new Map(),
       work: Promise.resolve(),
       bytes: 0,
       arrived: undefined,
@@ -128,30 +132,42 @@ export class SharedSnapshots {
             throw overBudget();
           }
         },
-        end: () => Promise.all([counter.call("end", id), counter.call("count", id, pool)]),
+        end: () => Promise.all([counter.call("end", id), this.#take(held, pool)]),
       });
       held.arrived = performance.now();
       held.expiry = setTimeout(() => this.#expire(held), maxAge);
-      events.emit("query", { target, seconds: (held.arrived - start) / 1000, bytes, skipped });
+      events.report("query", { target, seconds: (held.arrived - start) / 1000, bytes, skipped });
       return demand;
     } catch (error) {
       // A failure is not kept: KEDA repeats a failed call at once, and that deserves a new query.
       this.#drop(held);
-      events.emit("queryFailure", { target, error: describeFailure(error, target) });
+      events.report("queryFailure", { target, error: describeFailure(error, target) });
       throw error;
     } finally {
       this.#queries--;
     }
   }
 
-  // One count at a time, so that a large snapshot's many triggers take turns with other Grids' in the Worker.
+  // One trip at a time, so that a large snapshot's many triggers take turns with other Grids' in the Worker.
   #count(held: Held, pool: PoolJson): Promise<Demand> {
-    return this.#remember(held, pool, held.work.then(() => held.counter.call("count", held.id, pool)));
+    return this.#remember(held, pool, held.work.then(() => this.#take(held, pool)));
+  }
+
+  /** The count of the first waiting pool. A trip to the Worker for it takes the next ones along. */
+  async #take({ id, counter, waiting }: Held, pool: PoolJson): Promise<Demand> {
+    if (!waiting.get(pool)) {
+      const pools = waiting.keys().take(POOLS_PER_TRIP).toArray();
+      (await counter.call("count", id, pools)).forEach((demand, i) => waiting.set(pools[i]!, demand));
+    }
+    const demand = waiting.get(pool)!;
+    waiting.delete(pool);
+    return demand;
   }
 
   #remember(held: Held, pool: PoolJson, demand: Promise<Demand>): Promise<Demand> {
     held.work = demand;
     held.demands.set(pool, demand);
+    held.waiting.set(pool, undefined);
     this.#charge(held, pool.length + BYTES_PER_DEMAND);
     return demand;
   }

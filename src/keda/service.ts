@@ -5,12 +5,10 @@ import {
   type UntypedServiceImplementation,
 } from "@grpc/grpc-js";
 import type { Demand } from "../counting/demand.ts";
-import { digest } from "../counting/values.ts";
 import { asScalerError, type Reason, ScalerError } from "../errors.ts";
 import type { SharedSnapshots } from "../grid/snapshots.ts";
-import { type GridPolicy, resolveTarget } from "../grid/target.ts";
-import type { Events, Resource } from "../telemetry/events.ts";
-import { printable } from "../text.ts";
+import type { Events } from "../telemetry/events.ts";
+import { type KnownTriggers, resourceOf } from "./known_triggers.ts";
 import type {
   GetMetricSpecResponse,
   GetMetricsRequest,
@@ -18,17 +16,15 @@ import type {
   IsActiveResponse,
   ScaledObjectRef,
 } from "./protocol.ts";
-import { metricNameOf, parseGrid, parsePool, POOL_KEYS, valueOf } from "./trigger.ts";
+import { metricNameOf } from "./trigger.ts";
 
 const STATUSES: Partial<Record<Reason, status>> = {
   invalid: status.INVALID_ARGUMENT,
   limit: status.RESOURCE_EXHAUSTED,
 };
-/** The longest name of a Kubernetes object. */
-const NAME_LENGTH = 253;
 
 export interface ServiceOptions {
-  readonly policy: GridPolicy;
+  readonly triggers: KnownTriggers;
   readonly snapshots: SharedSnapshots;
   readonly events: Events;
   /** Milliseconds for a whole call. KEDA sets none, and one hung call stops that resource from scaling. */
@@ -75,21 +71,19 @@ export class ScalerService {
   }
 
   async #demand(ref: ScaledObjectRef): Promise<Demand> {
-    const { policy, snapshots, events, deadline } = this.#options;
-    const resource = resourceOf(ref);
+    const { triggers, snapshots, events, deadline } = this.#options;
     let timer: ReturnType<typeof setTimeout> | undefined;
     try {
-      const pool = JSON.stringify(parsePool(ref.scalerMetadata));
-      const target = resolveTarget(parseGrid(ref.scalerMetadata), policy);
-      events.emit("poll", { resource, grid: target.name, pool });
+      const { resource, pool, target } = triggers.read(ref);
+      events.report("poll", { resource, grid: target.name, pool });
       const demand = await new Promise<Demand>((resolve, reject) => {
         timer = setTimeout(() => reject(late(target.name, deadline)), deadline);
         snapshots.demand(target, pool).then(resolve, reject);
       });
-      events.emit("demand", { resource, demand });
+      events.report("demand", { resource, demand });
       return demand;
     } catch (error) {
-      events.emit("pollFailure", { resource, error: asScalerError(error) });
+      events.report("pollFailure", { resource: resourceOf(ref), error: asScalerError(error) });
       throw error;
     } finally {
       clearTimeout(timer);
@@ -111,7 +105,7 @@ export class ScalerService {
         return code;
       }).then((code) => {
         this.#calls.delete(call);
-        this.#options.events.emit("call", { method, status: status[code] });
+        this.#options.events.report("call", { method, status: status[code] });
       });
       this.#calls.add(call);
     };
@@ -121,20 +115,9 @@ export class ScalerService {
     return (call) => {
       const details = `${method} is not implemented: use the trigger type "external", not "external-push"`;
       call.emit("error", { code: status.UNIMPLEMENTED, details });
-      this.#options.events.emit("call", { method, status: "UNIMPLEMENTED" });
+      this.#options.events.report("call", { method, status: "UNIMPLEMENTED" });
     };
   }
-}
-
-function resourceOf({ namespace, name, scalerMetadata }: ScaledObjectRef): Resource {
-  const grid = valueOf(scalerMetadata, "url")?.split("?")[0];
-  const pool = Object.keys(POOL_KEYS).map((key) => valueOf(scalerMetadata, key));
-  return {
-    id: digest([namespace, name, grid, ...pool].join("\0")),
-    namespace: printable(namespace, NAME_LENGTH),
-    name: printable(name, NAME_LENGTH),
-    metricName: printable(metricNameOf(scalerMetadata), NAME_LENGTH),
-  };
 }
 
 function late(grid: string, deadline: number): ScalerError {

@@ -1,6 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { PoolJson } from "../../workers/messages.ts";
-import { digest } from "../counting/values.ts";
 import type { Audit } from "../grid/snapshots.ts";
 import { LIMITS } from "../limits.ts";
 import type { Events } from "./events.ts";
@@ -42,9 +41,7 @@ export class UnclaimedWatch {
         { lastNewTrigger: 0, rested: Promise.resolve(), dismiss: undefined, kinds: new Map() };
       this.#grids.set(grid, watched);
       const name = `${resource.namespace}/${resource.name}`;
-      if (!this.#triggers.set(digest(grid + name + pool), { grid, name, pool })) {
-        watched.lastNewTrigger = now();
-      }
+      if (!this.#triggers.set(resource.id + grid, { grid, name, pool })) watched.lastNewTrigger = now();
     });
   }
 
@@ -69,7 +66,7 @@ export class UnclaimedWatch {
     const triggers = this.#triggers.values().filter((trigger) => trigger.grid === grid);
     if (triggers.length === 0) return;
     const { total, findings } = await audit(triggers.map(({ name, pool }) => [name, pool]));
-    this.#events.emit("unclaimed", { grid, total });
+    this.#events.report("unclaimed", { grid, total });
 
     const before = watched.kinds;
     watched.kinds = new Map(findings.map(({ subject }) => [subject, before.get(subject) ?? now]));
