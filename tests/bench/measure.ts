@@ -2,7 +2,8 @@ import net from "node:net";
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { freePort, start, usageOf } from "../support/process.ts";
-import { CLEAN, connect } from "../support/scaler.ts";
+import { callsOf, CLEAN } from "../support/scaler.ts";
+import { BareClient } from "./client.ts";
 import { expected, POOL } from "./workloads.ts";
 
 /** Milliseconds after which a round of polls is given up, and that scaler left out of the rest of the work. */
@@ -43,12 +44,8 @@ export async function startContender({ name, command, address }) {
     await process.ready("it listens", () => delay(2, true));
   }
   const startMs = process && performance.now() - began;
-  const [keda, prober] = [connect(address), connect(address)];
-  await Promise.all(
-    [keda, prober].map(({ client }) =>
-      new Promise((resolve) => client.waitForReady(Date.now() + 5000, resolve))
-    ),
-  );
+  const clients = new DisposableStack();
+  const [keda, prober] = [0, 1].map(() => clients.use(callsOf(new BareClient(address))));
   return {
     name,
     keda,
@@ -56,7 +53,7 @@ export async function startContender({ name, command, address }) {
     startMs,
     usage: () => process && !process.status ? usageOf(process.pid) : {},
     async [Symbol.asyncDispose]() {
-      for (const { client } of [keda, prober]) client.close();
+      clients.dispose();
       await process?.kill();
     },
   };
@@ -82,11 +79,7 @@ class Timing {
   async round(keda, triggers) {
     const began = performance.now();
     const all = Promise.all(
-      triggers.map(([metadata, answer], i) =>
-        keda.poll(metadata, `pool-${i}`).then(({ metric, active }) => {
-          if (metric !== answer || active !== answer > 0) this.wrong++;
-        }, () => this.failed++)
-      ),
+      triggers.map(([metadata, answer], i) => this.#poll(keda, metadata, answer, `pool-${i}`)),
     );
     const late = Promise.withResolvers();
     const timer = setTimeout(late.resolve, PATIENCE);
@@ -101,6 +94,15 @@ class Timing {
     do {
       await this.round(keda, next());
     } while (!this.gaveUp && performance.now() < end);
+  }
+
+  /** Like KEDA, it repeats a failed poll once, at once. That poll still counts as failed. */
+  async #poll(keda, metadata, answer, name) {
+    const result = await keda.poll(metadata, name).catch(() => {
+      this.failed++;
+      return keda.poll(metadata, name).catch(() => {});
+    });
+    if (result && (result.metric !== answer || result.active !== answer > 0)) this.wrong++;
   }
 }
 

@@ -58,7 +58,10 @@ export async function runScaler(env = {}, { command = launch(), args = [], secur
 /** KEDA's and kubelet's calls, on a connection of their own. */
 export function connect(address, security) {
   // TLS needs a name.
-  const client = new KedaClient(security ? address.replace("127.0.0.1", "localhost") : address, security);
+  return callsOf(new KedaClient(security ? address.replace("127.0.0.1", "localhost") : address, security));
+}
+
+export function callsOf(client) {
   const ref = (scalerMetadata, name = "pool") => ({ namespace: "test", name, scalerMetadata });
   const metric = async (metadata, name) => {
     const request = { scaledObjectRef: ref(metadata, name), metricName: "asked" };

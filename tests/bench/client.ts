@@ -1,0 +1,50 @@
+import { Buffer } from "node:buffer";
+import http2 from "node:http2";
+import net from "node:net";
+import { KedaClient } from "../../src/keda/client.ts";
+import { coalesceWrites } from "../../src/keda/coalesce.ts";
+
+/**
+ * Makes its calls on bare HTTP/2, each as one packet, as KEDA's grpc-go does. A grpc-js client takes longer over a
+ * call than either scaler, and would hide the difference between them. `fetch` would not do either: it leaves
+ * Nagle's algorithm on, which costs each poll of a Go server 40 ms.
+ */
+export class BareClient extends KedaClient {
+  #address;
+  #session;
+
+  constructor(address) {
+    super(address);
+    this.#address = address;
+  }
+
+  async call({ path, requestSerialize, responseDeserialize }, request) {
+    const message = requestSerialize(request);
+    const body = Buffer.concat([Buffer.alloc(5), message]);
+    body.writeUInt32BE(message.length, 1);
+    const headers = { ":method": "POST", ":path": path, "content-type": "application/grpc", te: "trailers" };
+    const chunks = [];
+    await new Promise((resolve, reject) => {
+      const stream = this.#connected().request(headers);
+      stream.on("data", (chunk) => chunks.push(chunk)).on("end", resolve).on("error", reject).end(body);
+    });
+    if (chunks.length === 0) throw new Error(`${path} failed`);
+    return responseDeserialize(Buffer.concat(chunks).subarray(5));
+  }
+
+  close() {
+    super.close();
+    this.#session?.destroy();
+  }
+
+  #connected() {
+    if (this.#session && !this.#session.closed && !this.#session.destroyed) return this.#session;
+    const createConnection = ({ hostname, port }) =>
+      coalesceWrites(net.connect({ host: hostname.replace(/[[\]]/g, ""), port, noDelay: true }));
+    // A connection's failure is reported by its calls.
+    return this.#session = http2.connect(`http://${this.#address}`, { createConnection }).on(
+      "error",
+      () => {},
+    );
+  }
+}
