@@ -33,7 +33,7 @@ spec:
             - --quiet
             - --no-prompt
             - --no-code-cache
-            - --v8-flags=--optimize-for-size,--no-turbofan,--no-incremental-marking-task
+            - --v8-flags=--optimize-for-size,--no-concurrent-recompilation,--no-incremental-marking-task
             - --config=/app/permissions.json
             - -P
             - --allow-net=$(SE_GRID_ALLOWED_HOSTS),[::]:8080,0.0.0.0:8080,[::]:9090,0.0.0.0:9090

@@ -21,9 +21,9 @@ export const VARIABLES: string[] = Object.values<Setting>(SETTINGS).flatMap(({ v
 
 export const RUNTIME_FLAGS: string[] = [
   "--no-prompt",
-  // Each saves 20 MiB or more under load: a small heap; no top compiler; and no waiting, with the heap growing,
-  // for a busy Worker to run the collector's tasks.
-  "--v8-flags=--optimize-for-size,--no-turbofan,--no-incremental-marking-task",
+  // Each saves 10 MiB or more under load: a small heap; no compiler threads, which keep the memory they have used;
+  // and no waiting, with the heap growing, for a busy Worker to run the collector's tasks.
+  "--v8-flags=--optimize-for-size,--no-concurrent-recompilation,--no-incremental-marking-task",
 ];
 
 /** Run from its sources, the scaler must be able to read them to start a Worker. Built, it needs nothing. */
