@@ -1,11 +1,17 @@
 // A real Selenium Grid on loopback. Its Nodes relay to a tiny WebDriver stand-in, which makes sessions cheap.
 import { existsSync } from "node:fs";
+import { dataFile } from "./data.ts";
 import { freePort, mustRun, need, ROOT, start, tempDir, until } from "./process.ts";
 
 const JARS = `${ROOT}.cache/selenium`;
 const JVM = ["-Xmx512m", "-XX:+UseSerialGC"];
 const LOOPBACK = "http://127.0.0.1";
 const READY_WITHIN = 120_000;
+/** What a real Chromium's session reports, and so what a real Grid has to show of each. */
+const SESSION = JSON.parse(
+  JSON.parse(dataFile("captures/standalone-real-chromium.json")).data.nodesInfo.nodes[0].sessions[0]
+    .capabilities,
+);
 
 /** The java command with Selenium on its class path. The first use fetches it from Maven Central. */
 export async function java(...flags) {
@@ -37,7 +43,10 @@ export class RealGrid {
     }
     const { alwaysMatch, firstMatch } = (await request.json()).capabilities;
     return Response.json({
-      value: { sessionId: crypto.randomUUID(), capabilities: { ...alwaysMatch, ...firstMatch?.[0] } },
+      value: {
+        sessionId: crypto.randomUUID(),
+        capabilities: { ...SESSION, ...alwaysMatch, ...firstMatch?.[0] },
+      },
     });
   });
   #bus = [
