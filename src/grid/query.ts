@@ -26,7 +26,7 @@ export interface Sink<T> {
  */
 export function queryGrid<T>(target: GridTarget, route: Route, timeout: number, sink: Sink<T>): Promise<T> {
   const { promise, resolve, reject } = Promise.withResolvers<T>();
-  let request: ClientRequest;
+  let request: ClientRequest | undefined;
   let answered = false;
   let failed = false;
   const timer = setTimeout(() => fail(timeoutFailure(timeout, answered)), timeout);
@@ -34,7 +34,10 @@ export function queryGrid<T>(target: GridTarget, route: Route, timeout: number, 
   function fail(error: unknown): void {
     failed = true;
     reject(error);
-    request?.destroy();
+    if (!request) return;
+    // Deno would take this for the Grid closing an idle connection, and send the query again for nobody.
+    request.reusedSocket = false;
+    request.destroy();
   }
 
   function send(): void {
@@ -54,7 +57,7 @@ export function queryGrid<T>(target: GridTarget, route: Route, timeout: number, 
     request.on("error", (error: NodeJS.ErrnoException) => {
       if (failed) return;
       // The Grid may have closed an idle connection just as it was taken up again.
-      if (request.reusedSocket && !answered && ["ECONNRESET", "EPIPE"].includes(error.code!)) send();
+      if (request!.reusedSocket && !answered && ["ECONNRESET", "EPIPE"].includes(error.code!)) send();
       else fail(connectionFailure(error, target, route.proxy, answered));
     });
     request.end(BODY);

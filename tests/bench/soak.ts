@@ -108,8 +108,8 @@ console.log({
 });
 
 assert.ok(tally.right > 0 && tally.unavailable > 0);
+assert.ok(fds[3] <= fds[0] + 1, "file descriptors grow");
 // The first quarter is left out: in it, V8 compiles.
 assert.ok(memory[3] <= memory[1] + 5, "memory grows");
-assert.ok(fds[3] <= fds[1] + 3, "file descriptors grow");
 assert.deepEqual(scaler.logs("uncaught error"), []);
 assert.equal((await scaler.kill("SIGTERM")).code, 0);

@@ -90,6 +90,19 @@ Deno.test("connections are reused, and few are kept to Grids no longer polled", 
   await until("idle connections to close", () => all.filter(({ sockets }) => sockets.size > 0).length <= 32);
 });
 
+Deno.test("a query that times out on a kept connection is not sent again, and leaves none open", async () => {
+  using grid = await fakeGrid(queueOf(1));
+  await using scaler = await runScaler({ SE_GRID_HTTP_TIMEOUT: "2s" });
+  assert.equal(await scaler.metric(grid.chrome), 1);
+  grid.answer = () => {};
+  await scaler.fails(grid.chrome, "UNAVAILABLE", /did not answer/);
+
+  grid.answer = queueOf(2);
+  assert.equal(await scaler.metric(grid.chrome), 2);
+  await until("one connection", () => grid.sockets.size === 1);
+  assert.equal(grid.requests.length, 3);
+});
+
 Deno.test("a kept connection that the Grid has closed costs no poll", async () => {
   const seen = new WeakSet();
   using grid = await fakeGrid((response, { socket }) => {

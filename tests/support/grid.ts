@@ -30,7 +30,8 @@ export async function serve(server) {
 export async function fakeGrid(answer, tls) {
   const grid = { answer, requests: [] };
   const handle = async (request, response) => {
-    const body = (await Array.fromAsync(request)).join("");
+    // A scaler that gives up, or is killed, may cut its query short.
+    const body = (await Array.fromAsync(request).catch(() => [])).join("");
     grid.requests.push({ url: request.url, method: request.method, headers: request.headers, body });
     if (typeof grid.answer === "function") grid.answer(response, request);
     else response.end(grid.answer);
