@@ -21,7 +21,7 @@ export const VARIABLES: string[] = Object.values<Setting>(SETTINGS).flatMap(({ v
 
 export const RUNTIME_FLAGS: string[] = [
   "--no-prompt",
-  // Each saves 10 MiB or more under load: a small heap; no compiler threads, which keep the memory they have used;
+  // Each saves memory under load: a small heap; no compiler threads, which keep the memory they have used;
   // and no waiting, with the heap growing, for a busy Worker to run the collector's tasks.
   "--v8-flags=--optimize-for-size,--no-concurrent-recompilation,--no-incremental-marking-task",
 ];
