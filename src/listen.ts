@@ -4,6 +4,7 @@ import { ScalerError } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
 import { mustBe } from "./parsers.ts";
 import { log } from "./telemetry/log.ts";
+import { unbracketed } from "./text.ts";
 
 export interface Address {
   /** Empty for every interface. An IPv6 address keeps its brackets. */
@@ -21,7 +22,7 @@ export function parseAddress(text: string): Address {
 export async function listen(server: Server, { host, port }: Address): Promise<string> {
   limitConnections(server);
   try {
-    await once(server.listen({ port, ...host && { host: host.replace(/^\[|\]$/g, "") } }), "listening");
+    await once(server.listen({ port, ...host && { host: unbracketed(host) } }), "listening");
   } catch (error) {
     const { code, name } = error as NodeJS.ErrnoException;
     const why = code === "EADDRINUSE" ? "the address is already in use" : code ?? name;

@@ -40,7 +40,8 @@ export async function startScaler(settings: Settings, now: Clock = () => perform
   const inspect = watch.inspect.bind(watch);
   const snapshots = new SharedSnapshots({ connections, events, timeout, maxAge, inspect });
   const deadline = timeout + COUNTING_TIME;
-  const service = new ScalerService({ triggers: new KnownTriggers(settings), snapshots, events, deadline });
+  const triggers = new KnownTriggers(settings, now);
+  const service = new ScalerService({ triggers, snapshots, events, deadline });
 
   let http: Server | undefined;
   let httpAddress: string | undefined;

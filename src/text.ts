@@ -40,3 +40,8 @@ export function quotePath(path: string): string {
 export function base64(text: string): string {
   return new TextEncoder().encode(text).toBase64();
 }
+
+/** An IPv6 address as a socket wants it. Any other host stays as it is. */
+export function unbracketed(host: string): string {
+  return host.replace(/^\[|\]$/g, "");
+}

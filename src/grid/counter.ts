@@ -50,7 +50,7 @@ export class Counter {
     // Waking the Worker costs more than counting a small Grid, so calls travel together. Only a count has a caller
     // waiting, and chunks go a few at a time, so that the Worker reads while more arrive.
     if (operation === "count" || this.#outbox.length > 3) this.#send();
-    else if (operation !== "drop") this.#sendSoon();
+    else if (operation !== "drop") this.#soon ??= setImmediate(() => this.#send());
     return pending.promise as Promise<never>;
   }
 
@@ -60,10 +60,6 @@ export class Counter {
     clearInterval(this.#watchdog);
     for (const pending of this.#pending.values()) pending.reject(lost());
     this.#pending.clear();
-  }
-
-  #sendSoon(): void {
-    this.#soon ??= setImmediate(() => this.#send());
   }
 
   #send(): void {
@@ -78,6 +74,7 @@ export class Counter {
 
   // Ticks are counted, not time, so that a paused process does not blame its Worker.
   #checkProgress(): void {
+    // A drop that no other call took along.
     this.#send();
     if (this.#pending.size > 0 && ++this.#silence > PATIENCE) this.#die("stopped answering");
   }

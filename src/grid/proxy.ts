@@ -1,5 +1,6 @@
 import { BlockList, isIP } from "node:net";
 import { list } from "../parsers.ts";
+import { unbracketed } from "../text.ts";
 import { covers } from "./hosts.ts";
 import { parseUrl, type SplitUrl } from "./url.ts";
 
@@ -30,7 +31,7 @@ export function proxyFor(url: URL, { httpProxy, httpsProxy, noProxy = [] }: Prox
 function exempts(entry: string, url: URL): boolean {
   if (entry === "*") return true;
   const [network = "", bits] = entry.split("/");
-  if (isIP(network)) return inNetwork(url.hostname.replace(/^\[|\]$/g, ""), network, bits);
+  if (isIP(network)) return inNetwork(unbracketed(url.hostname), network, bits);
   const [, hostname = "", digits] = /^\*?(.*?)(?::(\d+))?$/s.exec(entry)!;
   const port = digits === undefined ? undefined : Number(digits);
   // "example.com" is that name and all below it; ".example.com" only those below.

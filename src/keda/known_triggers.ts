@@ -3,6 +3,7 @@ import { digest } from "../counting/values.ts";
 import { type GridPolicy, type GridTarget, resolveTarget } from "../grid/target.ts";
 import { KIB } from "../limits.ts";
 import type { Resource } from "../telemetry/events.ts";
+import { type Clock, Recent } from "../telemetry/recent.ts";
 import { printable } from "../text.ts";
 import type { ScaledObjectRef } from "./protocol.ts";
 import { GRID_KEYS, metricNameOf, parseGrid, parsePool, POOL_KEYS, valueOf } from "./trigger.ts";
@@ -24,11 +25,11 @@ export interface Trigger {
 /** Reads a trigger once, though KEDA sends it with every call. */
 export class KnownTriggers {
   readonly #policy: GridPolicy;
-  /** Oldest first. */
-  readonly #known = new Map<string, Trigger>();
+  readonly #known: Recent<Trigger>;
 
-  constructor(policy: GridPolicy) {
+  constructor(policy: GridPolicy, now: Clock) {
     this.#policy = policy;
+    this.#known = new Recent(now, { capacity: MAX_ENTRIES });
   }
 
   /** @throws {ScalerError} if its metadata is bad, or its Grid not allowed. */
@@ -45,7 +46,6 @@ export class KnownTriggers {
       target: resolveTarget(parseGrid(metadata), this.#policy),
     };
     if (key.length <= MAX_LENGTH) this.#known.set(key, trigger);
-    if (this.#known.size > MAX_ENTRIES) this.#known.delete(this.#known.keys().next().value!);
     return trigger;
   }
 }

@@ -3,6 +3,7 @@ import http2 from "node:http2";
 import net from "node:net";
 import { KedaClient } from "../../src/keda/client.ts";
 import { coalesceWrites } from "../../src/keda/coalesce.ts";
+import { unbracketed } from "../../src/text.ts";
 
 /**
  * Makes its calls on bare HTTP/2, each as one packet, as KEDA's grpc-go does. A grpc-js client takes longer over a
@@ -40,7 +41,7 @@ export class BareClient extends KedaClient {
   #connected() {
     if (this.#session && !this.#session.closed && !this.#session.destroyed) return this.#session;
     const createConnection = ({ hostname, port }) =>
-      coalesceWrites(net.connect({ host: hostname.replace(/[[\]]/g, ""), port, noDelay: true }));
+      coalesceWrites(net.connect({ host: unbracketed(hostname), port, noDelay: true }));
     // A connection's failure is reported by its calls.
     return this.#session = http2.connect(`http://${this.#address}`, { createConnection }).on(
       "error",

@@ -44,8 +44,7 @@ export async function startContender({ name, command, address }) {
     await process.ready("it listens", () => delay(2, true));
   }
   const startMs = process && performance.now() - began;
-  const clients = new DisposableStack();
-  const [keda, prober] = [0, 1].map(() => clients.use(callsOf(new BareClient(address))));
+  const [keda, prober] = [callsOf(new BareClient(address)), callsOf(new BareClient(address))];
   return {
     name,
     keda,
@@ -53,7 +52,7 @@ export async function startContender({ name, command, address }) {
     startMs,
     usage: () => process && !process.status ? usageOf(process.pid) : {},
     async [Symbol.asyncDispose]() {
-      clients.dispose();
+      for (const { client } of [keda, prober]) client.close();
       await process?.kill();
     },
   };
