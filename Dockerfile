@@ -5,6 +5,7 @@ FROM --platform=$BUILDPLATFORM denoland/deno:debian-${DENO_VERSION} AS build
 WORKDIR /build
 COPY deno.json deno.lock ./
 COPY proto proto
+COPY scripts scripts
 COPY src src
 COPY workers workers
 RUN deno task build

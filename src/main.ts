@@ -2,7 +2,7 @@ import config from "../deno.json" with { type: "json" };
 import { parseCommandLine } from "./cli/command_line.ts";
 import { help } from "./cli/help.ts";
 import { denoFlags, GENERAL, permissionsFor } from "./cli/permissions.ts";
-import { asScalerError } from "./errors.ts";
+import { asScalerError } from "./base/errors.ts";
 
 /** Gives the exit code. A command's libraries load only when it runs. */
 async function run(args: string[]): Promise<number | void> {
@@ -20,9 +20,9 @@ async function run(args: string[]): Promise<number | void> {
     case "serve":
       return await (await import("./cli/serve.ts")).serve(line.settings);
     case "explain":
-      return await (await import("./explain/command.ts")).explain(line.args, line.url, line.settings);
+      return await (await import("./cli/explain/command.ts")).explain(line.args, line.url, line.settings);
     case "demo":
-      return await (await import("./demo/command.ts")).demo();
+      return await (await import("./cli/demo/command.ts")).demo();
   }
 }
 

@@ -2,10 +2,10 @@
 import { type Demand, demandOf } from "../src/counting/demand.ts";
 import type { NamedPool } from "../src/counting/finding.ts";
 import { PoolMatcher } from "../src/counting/pool.ts";
-import { SnapshotReader } from "../src/counting/reader.ts";
+import { SnapshotReader } from "../src/snapshot/reader.ts";
 import { release, type Snapshot } from "../src/counting/snapshot.ts";
 import { findUnclaimed, type Unclaimed } from "../src/counting/unclaimed.ts";
-import { asScalerError, ScalerError } from "../src/errors.ts";
+import { asScalerError, ScalerError } from "../src/base/errors.ts";
 import type { Operations, PoolJson, Reply, Request } from "./messages.ts";
 
 const MAX_KINDS = 50;

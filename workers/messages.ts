@@ -1,6 +1,6 @@
 import type { Demand } from "../src/counting/demand.ts";
 import type { Unclaimed } from "../src/counting/unclaimed.ts";
-import type { Reason } from "../src/errors.ts";
+import type { Reason } from "../src/base/errors.ts";
 
 /** A `Pool` as JSON. Text crosses to the Worker faster than an object, and serves as a cache key too. */
 export type PoolJson = string;

@@ -1,6 +1,6 @@
 import { parseUrl, type SplitUrl } from "../grid/url.ts";
-import { parseNamed } from "../parsers.ts";
-import { quoteInput } from "../text.ts";
+import { parseNamed } from "../base/parsers.ts";
+import { quoteInput } from "../base/text.ts";
 import { type Arguments, type Flag, parseFlags, usage } from "./flags.ts";
 import { type Environment, readSettings, type Setting, SETTINGS, type Settings } from "./settings.ts";
 

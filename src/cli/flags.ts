@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
-import { ScalerError } from "../errors.ts";
-import { quoteInput } from "../text.ts";
+import { ScalerError } from "../base/errors.ts";
+import { quoteInput } from "../base/text.ts";
 
 export interface Flag {
   /** What its value is, for the help. A flag without one is a switch. */

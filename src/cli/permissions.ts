@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { WORKER_URL } from "../../workers/url.ts";
 import { formatPattern, patternOf } from "../grid/hosts.ts";
 import { reachableHosts } from "../grid/target.ts";
-import type { Address } from "../listen.ts";
+import type { Address } from "../net/listen.ts";
 import type { CommandLine } from "./command_line.ts";
 import { filesOf, type Setting, SETTINGS, type Settings } from "./settings.ts";
 

@@ -1,7 +1,7 @@
 import config from "../../deno.json" with { type: "json" };
-import { asScalerError } from "../errors.ts";
-import { startScaler } from "../scaler.ts";
-import { log, startLogging } from "../telemetry/log.ts";
+import { asScalerError } from "../base/errors.ts";
+import { startScaler } from "./scaler.ts";
+import { log, startLogging } from "../base/log.ts";
 import { SOURCES } from "./permissions.ts";
 import { filesOf, type Settings } from "./settings.ts";
 

@@ -1,11 +1,11 @@
-import { ScalerError } from "../errors.ts";
+import { ScalerError } from "../base/errors.ts";
 import { parseHostPatterns } from "../grid/hosts.ts";
 import { parseNoProxy, parseProxy } from "../grid/proxy.ts";
 import { parseAuthType, parseToken } from "../grid/target.ts";
 import { parseUrl } from "../grid/url.ts";
-import { parseAddress } from "../listen.ts";
-import { duration, oneOf, parseNamed, type Parser, positiveDuration } from "../parsers.ts";
-import { LOG_LEVELS } from "../telemetry/log.ts";
+import { parseAddress } from "../net/listen.ts";
+import { duration, oneOf, parseNamed, type Parser, positiveDuration } from "../base/parsers.ts";
+import { LOG_LEVELS } from "../base/log.ts";
 
 export interface Setting<T = unknown> {
   /** Credentials have none, because a command line is visible to other users. */

@@ -1,4 +1,4 @@
-import { LIMITS } from "../limits.ts";
+import { LIMITS } from "../base/limits.ts";
 import { display, encode, type Encoded } from "./values.ts";
 
 export const DOWNLOADS = "se:downloadsEnabled";

@@ -1,4 +1,4 @@
-import { KIB } from "../limits.ts";
+import { KIB } from "../base/limits.ts";
 import type { Capabilities } from "./capabilities.ts";
 
 /** Queued requests that matching cannot tell apart. */

@@ -1,4 +1,4 @@
-import { printable } from "../text.ts";
+import { printable } from "../base/text.ts";
 import { type Capabilities, DOWNLOADS, member } from "./capabilities.ts";
 import type { PoolMatcher } from "./pool.ts";
 import { display } from "./values.ts";

@@ -1,5 +1,5 @@
-import { ScalerError } from "../errors.ts";
-import { LIMITS, MIB } from "../limits.ts";
+import { ScalerError } from "../base/errors.ts";
+import { LIMITS, MIB } from "../base/limits.ts";
 import { type Capabilities, capabilitiesOf } from "./capabilities.ts";
 import { Crowd, type Queued } from "./crowd.ts";
 

@@ -1,4 +1,4 @@
-import { LIMITS } from "../limits.ts";
+import { LIMITS } from "../base/limits.ts";
 
 /** Stands for a value that is longer or deeper than a trigger may hold, and so equals nothing in one. */
 export const UNMATCHABLE = Symbol("unmatchable");

@@ -1,7 +1,7 @@
 import type { Operations, Reply, Request } from "../../workers/messages.ts";
 import { WORKER_URL } from "../../workers/url.ts";
-import { ScalerError } from "../errors.ts";
-import { log } from "../telemetry/log.ts";
+import { ScalerError } from "../base/errors.ts";
+import { log } from "../base/log.ts";
 
 /** Seconds without a reply after which a Worker counts as dead. Its longest step takes a fraction of one. */
 const PATIENCE = 5;

@@ -1,7 +1,7 @@
 // Says why a query failed. Each message completes a sentence that starts with the Grid's name.
 import type { IncomingMessage } from "node:http";
-import { asScalerError, ScalerError } from "../errors.ts";
-import { base64, printable } from "../text.ts";
+import { asScalerError, ScalerError } from "../base/errors.ts";
+import { base64, printable } from "../base/text.ts";
 import { type GridTarget, withheldAdvice } from "./target.ts";
 
 /** So much of a secret's start is enough to know it by. */

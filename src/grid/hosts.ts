@@ -1,6 +1,6 @@
-import { ScalerError } from "../errors.ts";
-import { list } from "../parsers.ts";
-import { quoteInput } from "../text.ts";
+import { ScalerError } from "../base/errors.ts";
+import { list } from "../base/parsers.ts";
+import { quoteInput } from "../base/text.ts";
 
 /** `host[:port]` or `*.suffix[:port]`, with the host as a URL spells it. */
 export interface HostPattern {

@@ -1,6 +1,6 @@
 import { BlockList, isIP } from "node:net";
-import { list } from "../parsers.ts";
-import { unbracketed } from "../text.ts";
+import { list } from "../base/parsers.ts";
+import { unbracketed } from "../base/text.ts";
 import { covers } from "./hosts.ts";
 import { parseUrl, type SplitUrl } from "./url.ts";
 

@@ -1,11 +1,11 @@
 import type { ClientRequest, IncomingMessage } from "node:http";
-import { QUERY } from "../counting/response.ts";
-import { ScalerError } from "../errors.ts";
-import { LIMITS, MIB } from "../limits.ts";
+import { QUERY } from "../snapshot/response.ts";
+import { ScalerError } from "../base/errors.ts";
+import { LIMITS, MIB } from "../base/limits.ts";
 import type { Route } from "./connections.ts";
 import { connectionFailure, statusFailure, timeoutFailure } from "./failures.ts";
 import type { GridTarget } from "./target.ts";
-import { controlTlsFlow } from "./tls_flow.ts";
+import { controlTlsFlow } from "../runtime/tls_flow.ts";
 
 const BODY = JSON.stringify({ query: QUERY });
 

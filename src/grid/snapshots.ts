@@ -1,8 +1,8 @@
 import type { PoolJson } from "../../workers/messages.ts";
 import type { Demand } from "../counting/demand.ts";
 import type { Unclaimed } from "../counting/unclaimed.ts";
-import { ScalerError } from "../errors.ts";
-import { KIB, LIMITS, MIB } from "../limits.ts";
+import { ScalerError } from "../base/errors.ts";
+import { KIB, LIMITS, MIB } from "../base/limits.ts";
 import type { Events } from "../telemetry/events.ts";
 import type { Connections } from "./connections.ts";
 import { Counter } from "./counter.ts";

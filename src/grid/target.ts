@@ -1,5 +1,5 @@
-import { ScalerError } from "../errors.ts";
-import { base64, printable } from "../text.ts";
+import { ScalerError } from "../base/errors.ts";
+import { base64, printable } from "../base/text.ts";
 import { covers, formatPattern, type HostPattern, isWildcard, patternOf } from "./hosts.ts";
 import type { SplitUrl } from "./url.ts";
 

@@ -1,5 +1,5 @@
-import { ScalerError } from "../errors.ts";
-import { quoteInput } from "../text.ts";
+import { ScalerError } from "../base/errors.ts";
+import { quoteInput } from "../base/text.ts";
 
 /** A URL, with its credentials set apart so that they cannot be printed with it. */
 export interface SplitUrl {

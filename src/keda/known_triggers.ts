@@ -1,10 +1,10 @@
 import type { PoolJson } from "../../workers/messages.ts";
 import { digest } from "../counting/values.ts";
 import { type GridPolicy, type GridTarget, resolveTarget } from "../grid/target.ts";
-import { KIB } from "../limits.ts";
+import { KIB } from "../base/limits.ts";
 import type { Resource } from "../telemetry/events.ts";
 import { type Clock, Recent } from "../telemetry/recent.ts";
-import { printable } from "../text.ts";
+import { printable } from "../base/text.ts";
 import type { ScaledObjectRef } from "./protocol.ts";
 import { GRID_KEYS, metricNameOf, parseGrid, parsePool, POOL_KEYS, valueOf } from "./trigger.ts";
 

@@ -1,4 +1,4 @@
-import "./goaway.ts";
+import "../runtime/goaway.ts";
 import type { ServiceDefinition } from "@grpc/grpc-js";
 import { fromJSON } from "@grpc/proto-loader";
 import protobuf from "protobufjs";

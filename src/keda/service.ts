@@ -5,7 +5,7 @@ import {
   type UntypedServiceImplementation,
 } from "@grpc/grpc-js";
 import type { Demand } from "../counting/demand.ts";
-import { asScalerError, type Reason, ScalerError } from "../errors.ts";
+import { asScalerError, type Reason, ScalerError } from "../base/errors.ts";
 import type { SharedSnapshots } from "../grid/snapshots.ts";
 import type { Events } from "../telemetry/events.ts";
 import { type KnownTriggers, resourceOf } from "./known_triggers.ts";

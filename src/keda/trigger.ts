@@ -1,10 +1,10 @@
 import type { Pool } from "../counting/pool.ts";
 import { isObject, isShallow } from "../counting/values.ts";
-import { ScalerError } from "../errors.ts";
+import { ScalerError } from "../base/errors.ts";
 import { type GridRequest, parseAuthType, parseToken } from "../grid/target.ts";
 import { parseUrl } from "../grid/url.ts";
-import { LIMITS } from "../limits.ts";
-import { atMost, boolean, integer, mustBe, oneOf, parseNamed, type Parser } from "../parsers.ts";
+import { LIMITS } from "../base/limits.ts";
+import { atMost, boolean, integer, mustBe, oneOf, parseNamed, type Parser } from "../base/parsers.ts";
 import type { Metadata } from "./protocol.ts";
 
 const name = atMost(LIMITS.name, String);

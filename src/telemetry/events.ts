@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import type { PoolJson } from "../../workers/messages.ts";
 import { afterAnswers } from "../after_answers.ts";
 import type { Demand } from "../counting/demand.ts";
-import type { ScalerError } from "../errors.ts";
+import type { ScalerError } from "../base/errors.ts";
 import type { GridTarget } from "../grid/target.ts";
 
 /** One trigger of a ScaledJob or ScaledObject. All text is printable. */

@@ -2,7 +2,7 @@ import { digest } from "../counting/values.ts";
 import { GridError } from "../grid/failures.ts";
 import type { GridTarget } from "../grid/target.ts";
 import type { Events, Resource } from "./events.ts";
-import { log } from "./log.ts";
+import { log } from "../base/log.ts";
 import { type Clock, Recent } from "./recent.ts";
 
 /** Logs what changes, not what repeats: 138 triggers poll every few seconds. */

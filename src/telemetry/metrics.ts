@@ -1,7 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Demand } from "../counting/demand.ts";
-import type { Reason } from "../errors.ts";
-import { LIMITS } from "../limits.ts";
+import type { Reason } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
 import type { Events, Resource } from "./events.ts";
 import { type Clock, Recent } from "./recent.ts";
 

@@ -1,4 +1,4 @@
-import { LIMITS } from "../limits.ts";
+import { LIMITS } from "../base/limits.ts";
 
 /** Milliseconds after which a trigger or Grid that nobody polls is forgotten. */
 const FORGET_AFTER = 300_000;

@@ -1,9 +1,9 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { PoolJson } from "../../workers/messages.ts";
 import type { Audit } from "../grid/snapshots.ts";
-import { LIMITS } from "../limits.ts";
+import { LIMITS } from "../base/limits.ts";
 import type { Events } from "./events.ts";
-import { log } from "./log.ts";
+import { log } from "../base/log.ts";
 import { type Clock, Recent } from "./recent.ts";
 
 /**

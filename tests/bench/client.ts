@@ -3,7 +3,7 @@ import http2 from "node:http2";
 import net from "node:net";
 import { KedaClient } from "../../src/keda/client.ts";
 import { coalesceWrites } from "../../src/keda/coalesce.ts";
-import { unbracketed } from "../../src/text.ts";
+import { unbracketed } from "../../src/base/text.ts";
 
 /**
  * Makes its calls on bare HTTP/2, each as one packet, as KEDA's grpc-go does. A grpc-js client takes longer over a

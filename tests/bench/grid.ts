@@ -3,7 +3,7 @@
 import http from "node:http";
 import https from "node:https";
 import net from "node:net";
-import { gridJson } from "../../src/demo/sample_grid.ts";
+import { gridJson } from "../../src/cli/demo/sample_grid.ts";
 import { certificate } from "../support/certificates.ts";
 import { serve } from "../support/grid.ts";
 import { node, request } from "./workloads.ts";

@@ -1,6 +1,6 @@
 // Times whole polls through gRPC, beside any other external scaler. docs/performance.md has the method.
 import { parseArgs } from "node:util";
-import { table } from "../../src/text.ts";
+import { table } from "../../src/base/text.ts";
 import { launch } from "../support/scaler.ts";
 import { RealGrid } from "../support/selenium.ts";
 import { Run, SMALL, startContender, startGrid, unseen } from "./measure.ts";

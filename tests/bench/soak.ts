@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import { status } from "@grpc/grpc-js";
-import { sampleResponse } from "../../src/demo/sample_grid.ts";
+import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { fakeGrid } from "../support/grid.ts";
 import { usageOf } from "../support/process.ts";
 import { connect, launch, POISON, runScaler } from "../support/scaler.ts";

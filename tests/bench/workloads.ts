@@ -1,5 +1,5 @@
 // What the benchmark's Grids hold. No two requests and no two stereotypes are alike.
-import { gridJson } from "../../src/demo/sample_grid.ts";
+import { gridJson } from "../../src/cli/demo/sample_grid.ts";
 
 export const POOL = { browserName: "chrome", browserVersion: "131.0", platformName: "linux" };
 

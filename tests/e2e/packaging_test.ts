@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { dirname } from "node:path";
 import { denoFlags, GENERAL, RUNTIME_FLAGS } from "../../src/cli/permissions.ts";
-import { BUNDLE } from "../../src/tasks/deno.ts";
+import { BUNDLE } from "../../scripts/deno.ts";
 import { certificate, clientSecurity } from "../support/certificates.ts";
 import { kustomized } from "../support/cluster.ts";
 import { fakeGrid, queueOf } from "../support/grid.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { status } from "@grpc/grpc-js";
-import { sampleResponse } from "../../src/demo/sample_grid.ts";
+import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { SCALER_SERVICE } from "../../src/keda/protocol.ts";
 import { CHROME, fakeGrid, queueOf } from "../support/grid.ts";
 import { runScaler } from "../support/scaler.ts";

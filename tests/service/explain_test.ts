@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { dump } from "js-yaml";
-import { sampleResponse } from "../../src/demo/sample_grid.ts";
+import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { CHROME, fakeGrid, queueOf } from "../support/grid.ts";
 import { ROOT, tempDir } from "../support/process.ts";
 import { cli } from "../support/scaler.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { createServer } from "node:net";
-import { gridJson, sampleResponse } from "../../src/demo/sample_grid.ts";
+import { gridJson, sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { certificate } from "../support/certificates.ts";
 import { CHROME, fakeGrid, queueOf, serve } from "../support/grid.ts";
 import { freePort, until } from "../support/process.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
-import { sampleResponse } from "../../src/demo/sample_grid.ts";
+import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { SCALER_SERVICE } from "../../src/keda/protocol.ts";
 import { CHROME, fakeGrid, queueOf } from "../support/grid.ts";
 import { until } from "../support/process.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { configureSync } from "@logtape/logtape";
 import { readSettings } from "../../src/cli/settings.ts";
-import { sampleResponse } from "../../src/demo/sample_grid.ts";
-import { startScaler } from "../../src/scaler.ts";
+import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
+import { startScaler } from "../../src/cli/scaler.ts";
 import { CHROME, fakeGrid, queueOf } from "../support/grid.ts";
 import { until } from "../support/process.ts";
 import { connect, runScaler } from "../support/scaler.ts";

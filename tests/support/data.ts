@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { demandOf } from "../../src/counting/demand.ts";
 import { PoolMatcher } from "../../src/counting/pool.ts";
-import { SnapshotReader } from "../../src/counting/reader.ts";
+import { SnapshotReader } from "../../src/snapshot/reader.ts";
 import { parsePool } from "../../src/keda/trigger.ts";
 
 fc.configureGlobal({ seed: 20270101, numRuns: 300 });

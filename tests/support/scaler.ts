@@ -7,7 +7,7 @@ import { ROOT, run, start, until } from "./process.ts";
 
 /** SCALER_PROGRAM runs the same tests against the built file. */
 export const PROGRAM = Deno.env.get("SCALER_PROGRAM") ?? "src/main.ts";
-export const launch = (program = PROGRAM) => ["sh", `${ROOT}src/tasks/launch.sh`, Deno.execPath(), program];
+export const launch = (program = PROGRAM) => ["sh", `${ROOT}scripts/launch.sh`, Deno.execPath(), program];
 
 /** Makes glibc scribble on freed memory, so that a use after free crashes at once. */
 export const POISON = { MALLOC_PERTURB_: "165", GLIBC_TUNABLES: "glibc.malloc.tcache_count=0" };

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { capabilitiesOf } from "../../src/counting/capabilities.ts";
 import { gridMatches } from "../../src/counting/grid_matcher.ts";
 import { gridPlatform, platformGroup } from "../../src/counting/platforms.ts";
-import { sampleResponse } from "../../src/demo/sample_grid.ts";
+import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { count, dataFile, fc, jsonLines } from "../support/data.ts";
 
 const POOL = { browserName: "chrome", browserVersion: "131.0", platformName: "linux" };

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { ScalerError } from "../../src/errors.ts";
+import { ScalerError } from "../../src/base/errors.ts";
 import { covers, parseHostPatterns } from "../../src/grid/hosts.ts";
 import { parseNoProxy, parseProxy, proxyFor } from "../../src/grid/proxy.ts";
 import { parseUrl } from "../../src/grid/url.ts";
 import { GRID_KEYS, metricNameOf, parseGrid, parsePool, POOL_KEYS } from "../../src/keda/trigger.ts";
-import { duration } from "../../src/parsers.ts";
+import { duration } from "../../src/base/parsers.ts";
 import { fc } from "../support/data.ts";
 
 /** The result, or the refusal, which must be one of ours and one printable line. */

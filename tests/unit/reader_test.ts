@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { JsonScanner } from "../../src/counting/json_scanner.ts";
+import { JsonScanner } from "../../src/snapshot/json_scanner.ts";
 import { SnapshotBuilder } from "../../src/counting/snapshot.ts";
-import { gridJson, sampleResponse } from "../../src/demo/sample_grid.ts";
-import { ScalerError } from "../../src/errors.ts";
+import { gridJson, sampleResponse } from "../../src/cli/demo/sample_grid.ts";
+import { ScalerError } from "../../src/base/errors.ts";
 import { count, dataFile, fc, rawQueue, readSnapshot } from "../support/data.ts";
 
 const CHROME = { browserName: "chrome" };

@@ -1,8 +1,8 @@
-import type { Capabilities } from "../counting/capabilities.ts";
-import { type Demand, demandOf } from "../counting/demand.ts";
-import type { Finding } from "../counting/finding.ts";
-import { requestsOf, type Snapshot } from "../counting/snapshot.ts";
-import { listed, plural, table } from "../text.ts";
+import type { Capabilities } from "../../counting/capabilities.ts";
+import { type Demand, demandOf } from "../../counting/demand.ts";
+import type { Finding } from "../../counting/finding.ts";
+import { requestsOf, type Snapshot } from "../../counting/snapshot.ts";
+import { listed, plural, table } from "../../base/text.ts";
 import { sharedRequests, unclaimedRequests, uncountedNodes, unrunnableRequests } from "./grid_checks.ts";
 import type { Trigger } from "./trigger.ts";
 import {

@@ -1,7 +1,7 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
-import { ScalerError } from "./errors.ts";
-import { log } from "./telemetry/log.ts";
-import { quotePath } from "./text.ts";
+import { ScalerError } from "../base/errors.ts";
+import { log } from "../base/log.ts";
+import { quotePath } from "../base/text.ts";
 
 /** Milliseconds between two looks at the files. Polling sees a symlink swap, which a file watcher can miss. */
 const INTERVAL = 2000;

@@ -1,8 +1,8 @@
 // Compiles the built file for Linux. Its arguments are the scaler's flags: with --grid-allowed-hosts, the binaries
 // can reach only those hosts and listen only where --listen-address and --http-address say.
-import { parseCommandLine } from "../cli/command_line.ts";
-import { denoFlags, GENERAL, permissionsFor } from "../cli/permissions.ts";
-import { asScalerError } from "../errors.ts";
+import { parseCommandLine } from "../src/cli/command_line.ts";
+import { denoFlags, GENERAL, permissionsFor } from "../src/cli/permissions.ts";
+import { asScalerError } from "../src/base/errors.ts";
 import { BUNDLE, deno } from "./deno.ts";
 
 const TARGETS = { amd64: "x86_64-unknown-linux-gnu", arm64: "aarch64-unknown-linux-gnu" };

@@ -1,10 +1,10 @@
-import { readSettings } from "../cli/settings.ts";
+import { readSettings } from "../settings.ts";
 import { reportOnLive } from "../explain/grids.ts";
 import { formatReport } from "../explain/report.ts";
 import { readTrigger } from "../explain/trigger.ts";
-import { KedaClient } from "../keda/client.ts";
+import { KedaClient } from "../../keda/client.ts";
 import { startScaler } from "../scaler.ts";
-import { table } from "../text.ts";
+import { table } from "../../base/text.ts";
 import { sampleResponse } from "./sample_grid.ts";
 
 const CHROME = { browserName: "chrome", browserVersion: "131.0", platformName: "linux" };

@@ -1,10 +1,10 @@
 // Faults that show in a trigger itself, or beside its pool's live Nodes.
 import { distance } from "fastest-levenshtein";
-import { slotsOn } from "../counting/demand.ts";
-import type { Snapshot } from "../counting/snapshot.ts";
-import { subtractsRunningJobs } from "../keda/trigger.ts";
-import { TRUE } from "../parsers.ts";
-import { plural, printable } from "../text.ts";
+import { slotsOn } from "../../counting/demand.ts";
+import type { Snapshot } from "../../counting/snapshot.ts";
+import { subtractsRunningJobs } from "../../keda/trigger.ts";
+import { TRUE } from "../../base/parsers.ts";
+import { plural, printable } from "../../base/text.ts";
 import { ACCESS_KEYS, type Trigger, TRIGGER_KEYS } from "./trigger.ts";
 
 export interface Fault {

@@ -1,7 +1,7 @@
 // Builds one file that holds the program, its Worker and its protos, and the image's permissions beside it.
 import { pathToFileURL } from "node:url";
-import config from "../../deno.json" with { type: "json" };
-import { GENERAL, permissionConfig } from "../cli/permissions.ts";
+import config from "../deno.json" with { type: "json" };
+import { GENERAL, permissionConfig } from "../src/cli/permissions.ts";
 import { BUNDLE, deno } from "./deno.ts";
 
 await Deno.mkdir("dist", { recursive: true });

@@ -1,8 +1,8 @@
-import { type Arguments, usage } from "../cli/flags.ts";
-import type { Settings } from "../cli/settings.ts";
-import { ScalerError, within } from "../errors.ts";
-import type { SplitUrl } from "../grid/url.ts";
-import { quoteInput } from "../text.ts";
+import { type Arguments, usage } from "../flags.ts";
+import type { Settings } from "../settings.ts";
+import { ScalerError, within } from "../../base/errors.ts";
+import type { SplitUrl } from "../../grid/url.ts";
+import { quoteInput } from "../../base/text.ts";
 import { reportOnLive, reportOnSaved } from "./grids.ts";
 import { fileName, STDIN, textOf } from "./input.ts";
 import { type Declared, findTriggers, parseObjects } from "./manifests.ts";

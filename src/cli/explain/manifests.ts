@@ -1,9 +1,9 @@
 import { FAILSAFE_SCHEMA, loadAll, mergeTag, nullCoreTag, YAMLException } from "js-yaml";
-import { isObject } from "../counting/values.ts";
-import { ScalerError } from "../errors.ts";
-import type { Metadata } from "../keda/protocol.ts";
-import { POOL_KEYS } from "../keda/trigger.ts";
-import { printable } from "../text.ts";
+import { isObject } from "../../counting/values.ts";
+import { ScalerError } from "../../base/errors.ts";
+import type { Metadata } from "../../keda/protocol.ts";
+import { POOL_KEYS } from "../../keda/trigger.ts";
+import { printable } from "../../base/text.ts";
 
 const KINDS = ["ScaledJob", "ScaledObject"] as const;
 

@@ -1,10 +1,10 @@
-import { ScalerError } from "../errors.ts";
-import type { Queued } from "./crowd.ts";
+import { ScalerError } from "../base/errors.ts";
+import type { Queued } from "../counting/crowd.ts";
 import { EmbeddedJson } from "./embedded_json.ts";
 import type { JsonVisitor } from "./json_scanner.ts";
 import { Lookalikes } from "./lookalikes.ts";
-import type { SnapshotBuilder } from "./snapshot.ts";
-import { isObject } from "./values.ts";
+import type { SnapshotBuilder } from "../counting/snapshot.ts";
+import { isObject } from "../counting/values.ts";
 
 /** Each further top-level field would make the Router fetch its whole state once more. */
 export const QUERY = "{ nodesInfo { nodes { status sessionCount maxSession stereotypes " +

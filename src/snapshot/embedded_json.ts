@@ -1,7 +1,7 @@
-import { KIB, LIMITS } from "../limits.ts";
-import { isKept } from "./capabilities.ts";
+import { KIB, LIMITS } from "../base/limits.ts";
+import { isKept } from "../counting/capabilities.ts";
 import { JsonScanner, type JsonVisitor } from "./json_scanner.ts";
-import { UNMATCHABLE } from "./values.ts";
+import { UNMATCHABLE } from "../counting/values.ts";
 
 /** Characters up to which a document is simply given to `JSON.parse`. */
 const SMALL = 64 * KIB;

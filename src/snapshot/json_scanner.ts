@@ -1,4 +1,4 @@
-import { LIMITS } from "../limits.ts";
+import { LIMITS } from "../base/limits.ts";
 
 /** Receives the tokens of one JSON document, in order. */
 export interface JsonVisitor {

@@ -11,7 +11,7 @@ const lib = join(dirname(bin), "lib", NAME);
 await Promise.all([bin, lib].map((folder) => Deno.mkdir(folder, { recursive: true })));
 
 const installed: string[] = [];
-for (const source of ["src/tasks/launch.sh", Deno.execPath(), BUNDLE]) {
+for (const source of ["scripts/launch.sh", Deno.execPath(), BUNDLE]) {
   const path = join(lib, basename(source));
   // A file that is running cannot be overwritten, but it can be replaced.
   await Deno.copyFile(source, `${path}.new`);

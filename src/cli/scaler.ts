@@ -1,18 +1,18 @@
 import type { Server } from "node:http";
 import { setTimeout as delay } from "node:timers/promises";
-import type { Settings } from "./cli/settings.ts";
-import { Connections } from "./grid/connections.ts";
-import { SharedSnapshots } from "./grid/snapshots.ts";
-import { Health } from "./keda/health.ts";
-import { KnownTriggers } from "./keda/known_triggers.ts";
-import { serveGrpc } from "./keda/server.ts";
-import { ScalerService } from "./keda/service.ts";
-import { listen } from "./listen.ts";
-import { followFiles, readCertificates } from "./pem_files.ts";
-import { Events } from "./telemetry/events.ts";
-import { logChanges } from "./telemetry/journal.ts";
-import type { Clock } from "./telemetry/recent.ts";
-import { UnclaimedWatch } from "./telemetry/unclaimed_watch.ts";
+import type { Settings } from "./settings.ts";
+import { Connections } from "../grid/connections.ts";
+import { SharedSnapshots } from "../grid/snapshots.ts";
+import { Health } from "../keda/health.ts";
+import { KnownTriggers } from "../keda/known_triggers.ts";
+import { serveGrpc } from "../keda/server.ts";
+import { ScalerService } from "../keda/service.ts";
+import { listen } from "../net/listen.ts";
+import { followFiles, readCertificates } from "../net/pem_files.ts";
+import { Events } from "../telemetry/events.ts";
+import { logChanges } from "../telemetry/journal.ts";
+import type { Clock } from "../telemetry/recent.ts";
+import { UnclaimedWatch } from "../telemetry/unclaimed_watch.ts";
 
 /** Milliseconds that a call has for counting, beyond the Grid's timeout. */
 const COUNTING_TIME = 1000;
@@ -47,7 +47,7 @@ export async function startScaler(settings: Settings, now: Clock = () => perform
   let httpAddress: string | undefined;
   if (settings.httpAddress) {
     // Only a scaler that serves metrics pays for their library.
-    const { createHttpServer } = await import("./telemetry/http.ts");
+    const { createHttpServer } = await import("../telemetry/http.ts");
     http = createHttpServer(events, now, () => health.serving);
     httpAddress = await listen(http, settings.httpAddress);
   }

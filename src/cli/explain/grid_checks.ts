@@ -1,5 +1,5 @@
 // Faults that show only when all triggers are laid beside the Grid's queue and Nodes.
-import { type Capabilities, DOWNLOADS, furtherKeysOf, member } from "../counting/capabilities.ts";
+import { type Capabilities, DOWNLOADS, furtherKeysOf, member } from "../../counting/capabilities.ts";
 import {
   adviceToTests,
   describeDifferences,
@@ -8,12 +8,12 @@ import {
   type Finding,
   kindOf,
   subjectOf,
-} from "../counting/finding.ts";
-import { gridDifferences } from "../counting/grid_matcher.ts";
-import type { PoolMatcher } from "../counting/pool.ts";
-import type { Snapshot } from "../counting/snapshot.ts";
-import { findUnclaimed, nearestPool } from "../counting/unclaimed.ts";
-import { listed } from "../text.ts";
+} from "../../counting/finding.ts";
+import { gridDifferences } from "../../counting/grid_matcher.ts";
+import type { PoolMatcher } from "../../counting/pool.ts";
+import type { Snapshot } from "../../counting/snapshot.ts";
+import { findUnclaimed, nearestPool } from "../../counting/unclaimed.ts";
+import { listed } from "../../base/text.ts";
 import type { Trigger } from "./trigger.ts";
 
 /** The Grid compares names with their case, and these are what Nodes register with. */

@@ -1,8 +1,8 @@
-import { ScalerError } from "../errors.ts";
-import { KIB, LIMITS } from "../limits.ts";
+import { ScalerError } from "../base/errors.ts";
+import { KIB, LIMITS } from "../base/limits.ts";
 import { JsonError, JsonScanner } from "./json_scanner.ts";
 import { ResponseVisitor } from "./response.ts";
-import { release, type Snapshot, SnapshotBuilder } from "./snapshot.ts";
+import { release, type Snapshot, SnapshotBuilder } from "../counting/snapshot.ts";
 
 /** Bytes decoded at a time. Text any longer would outlive V8's young generation, and pile up in the old one. */
 const SLICE = 16 * KIB;

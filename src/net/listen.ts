@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import type { AddressInfo, Server, Socket } from "node:net";
-import { ScalerError } from "./errors.ts";
-import { LIMITS } from "./limits.ts";
-import { mustBe } from "./parsers.ts";
-import { log } from "./telemetry/log.ts";
-import { unbracketed } from "./text.ts";
+import { ScalerError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
+import { mustBe } from "../base/parsers.ts";
+import { log } from "../base/log.ts";
+import { unbracketed } from "../base/text.ts";
 
 export interface Address {
   /** Empty for every interface. An IPv6 address keeps its brackets. */

@@ -1,5 +1,5 @@
-import { ScalerError } from "../errors.ts";
-import { quotePath } from "../text.ts";
+import { ScalerError } from "../../base/errors.ts";
+import { quotePath } from "../../base/text.ts";
 
 /** Deno lets nobody open the second by its name. */
 export const STDIN = ["-", "/dev/stdin"];

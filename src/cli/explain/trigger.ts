@@ -1,8 +1,8 @@
-import type { NamedPool } from "../counting/finding.ts";
-import { PoolMatcher } from "../counting/pool.ts";
-import { within } from "../errors.ts";
-import type { GridRequest } from "../grid/target.ts";
-import { GRID_KEYS, parseGrid, parsePool, POOL_KEYS } from "../keda/trigger.ts";
+import type { NamedPool } from "../../counting/finding.ts";
+import { PoolMatcher } from "../../counting/pool.ts";
+import { within } from "../../base/errors.ts";
+import type { GridRequest } from "../../grid/target.ts";
+import { GRID_KEYS, parseGrid, parsePool, POOL_KEYS } from "../../keda/trigger.ts";
 import type { Declared } from "./manifests.ts";
 
 /** A declared trigger, read by the server's own code. */

@@ -1,5 +1,5 @@
-import { KIB } from "../limits.ts";
-import { type Capabilities, membersOf } from "./capabilities.ts";
+import { KIB } from "../base/limits.ts";
+import { type Capabilities, membersOf } from "../counting/capabilities.ts";
 
 /** The plain text of an `se:` key's value, as it stands in the response: inside a string, and so escaped twice. */
 const SE_VALUE = /(\\"se:\w+\\": ?\\")(?:[^"\\]+|\\\\u[\da-f]{4})+/g;
