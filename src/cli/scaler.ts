@@ -5,6 +5,7 @@ import { Connections } from "../grid/connections.ts";
 import { SharedSnapshots } from "../grid/snapshots.ts";
 import { Health } from "../keda/health.ts";
 import { KnownTriggers } from "../keda/known_triggers.ts";
+import { poller } from "../keda/polls.ts";
 import { serveGrpc } from "../keda/server.ts";
 import { ScalerService } from "../keda/service.ts";
 import { listen } from "../net/listen.ts";
@@ -41,7 +42,10 @@ export async function startScaler(settings: Settings, now: Clock = () => perform
   const snapshots = new SharedSnapshots({ connections, events, timeout, maxAge, inspect });
   const deadline = timeout + COUNTING_TIME;
   const triggers = new KnownTriggers(settings, now);
-  const service = new ScalerService({ triggers, snapshots, events, deadline });
+  const service = new ScalerService({
+    poll: poller(triggers, snapshots, events, deadline),
+    onCall: (method, status) => events.report("call", { method, status }),
+  });
 
   let http: Server | undefined;
   let httpAddress: string | undefined;

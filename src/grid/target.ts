@@ -26,6 +26,10 @@ export interface GridRequest extends Credentials {
 /** One Grid, and how to ask it. Calls with the same `key` share a snapshot. */
 export interface GridTarget {
   readonly key: string;
+  /** Triggers with the same URL and credentials are one fleet, whatever their `unsafeSsl`. */
+  readonly fleetKey: string;
+  /** It is the Grid of `SE_GRID_URL`, to the letter. */
+  readonly isDefault: boolean;
   /** For messages and labels: the URL without credentials or query. */
   readonly name: string;
   readonly url: URL;
@@ -88,6 +92,8 @@ export function resolveTarget(request: GridRequest, policy: GridPolicy): GridTar
   ];
   return {
     key: `${url.href} ${unsafeSsl} ${authorization}`,
+    fleetKey: `${url.href} ${authorization}`,
+    isDefault: url.href === policy.gridUrl?.url.href,
     name: printable(url.origin + url.pathname, 160),
     url,
     authorization,

@@ -1,18 +1,25 @@
 import { Buffer } from "node:buffer";
 import { createServer } from "node:net";
 import { type ConnectionInjector, Server, ServerCredentials, setLogger } from "@grpc/grpc-js";
-import type { Settings } from "../cli/settings.ts";
 import { LIMITS } from "../base/limits.ts";
-import { listen } from "../net/listen.ts";
+import { type Address, listen } from "../net/listen.ts";
 import { followFiles, readCertificates, readKey } from "../net/pem_files.ts";
 import { log } from "../base/log.ts";
-import { coalesceWrites } from "./coalesce.ts";
 import type { Health } from "./health.ts";
 import { HEALTH_SERVICE, SCALER_SERVICE } from "./protocol.ts";
 import type { ScalerService } from "./service.ts";
 
 /** Calls at once on one connection. A client queues further ones, so this fails none. */
 const MAX_STREAMS = 256;
+
+export interface ServerOptions {
+  readonly listenAddress: Address;
+  /** Milliseconds. */
+  readonly maxConnectionAge: number;
+  readonly tlsCertFile: string | undefined;
+  readonly tlsKeyFile: string | undefined;
+  readonly tlsClientCaFile: string | undefined;
+}
 
 export interface GrpcServer {
   readonly address: string;
@@ -22,7 +29,7 @@ export interface GrpcServer {
 
 /** @param deadline Milliseconds that a call can take, and so that a closing connection is given. */
 export async function serveGrpc(
-  settings: Settings,
+  settings: ServerOptions,
   service: ScalerService,
   health: Health,
   deadline: number,
@@ -51,7 +58,7 @@ export async function serveGrpc(
   const stopFollowing = followCredentials(settings, use);
   const listener = createServer(
     { noDelay: true },
-    (socket) => injector!.injectConnection(coalesceWrites(socket)),
+    (socket) => injector!.injectConnection(socket),
   );
 
   return {
@@ -66,7 +73,7 @@ export async function serveGrpc(
 }
 
 function followCredentials(
-  { tlsCertFile, tlsKeyFile, tlsClientCaFile }: Settings,
+  { tlsCertFile, tlsKeyFile, tlsClientCaFile }: ServerOptions,
   use: (credentials: ServerCredentials) => void,
 ): (() => void) | void {
   if (!tlsCertFile || !tlsKeyFile) return use(ServerCredentials.createInsecure());

@@ -4,11 +4,7 @@ import {
   status,
   type UntypedServiceImplementation,
 } from "@grpc/grpc-js";
-import type { Demand } from "../counting/demand.ts";
-import { asScalerError, type Reason, ScalerError } from "../base/errors.ts";
-import type { SharedSnapshots } from "../grid/snapshots.ts";
-import type { Events } from "../telemetry/events.ts";
-import { type KnownTriggers, resourceOf } from "./known_triggers.ts";
+import { asScalerError, type Reason } from "../base/errors.ts";
 import type {
   GetMetricSpecResponse,
   GetMetricsRequest,
@@ -24,11 +20,10 @@ const STATUSES: Partial<Record<Reason, status>> = {
 };
 
 export interface ServiceOptions {
-  readonly triggers: KnownTriggers;
-  readonly snapshots: SharedSnapshots;
-  readonly events: Events;
-  /** Milliseconds for a whole call. KEDA sets none, and one hung call stops that resource from scaling. */
-  readonly deadline: number;
+  /** A trigger's answer. It settles within the call's deadline, and keeps no hold on `ref` while it waits. */
+  readonly poll: (ref: ScaledObjectRef) => Promise<{ metric: number; active: boolean }>;
+  /** Hears of each of KEDA's calls once it has been answered. */
+  readonly onCall: (method: string, status: string) => void;
 }
 
 /** KEDA's five calls. */
@@ -49,7 +44,7 @@ export class ScalerService {
       GetMetrics: this.#unary(
         "GetMetrics",
         async (request: GetMetricsRequest): Promise<GetMetricsResponse> => {
-          const { metric } = await this.#demand(
+          const { metric } = await this.#options.poll(
             request.scaledObjectRef ?? { name: "", namespace: "", scalerMetadata: {} },
           );
           return {
@@ -58,7 +53,7 @@ export class ScalerService {
         },
       ),
       IsActive: this.#unary("IsActive", async (ref: ScaledObjectRef): Promise<IsActiveResponse> => ({
-        result: (await this.#demand(ref)).active,
+        result: (await this.#options.poll(ref)).active,
       })),
       StreamIsActive: this.#unimplemented("StreamIsActive"),
       StreamMetricSpec: this.#unimplemented("StreamMetricSpec"),
@@ -68,26 +63,6 @@ export class ScalerService {
   /** Resolves when the calls now in flight have been answered. */
   async answered(): Promise<void> {
     await Promise.all(this.#calls);
-  }
-
-  async #demand(ref: ScaledObjectRef): Promise<Demand> {
-    const { triggers, snapshots, events, deadline } = this.#options;
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    try {
-      const { resource, pool, target } = triggers.read(ref);
-      events.report("poll", { resource, grid: target.name, pool });
-      const demand = await new Promise<Demand>((resolve, reject) => {
-        timer = setTimeout(() => reject(late(target.name, deadline)), deadline);
-        snapshots.demand(target, pool).then(resolve, reject);
-      });
-      events.report("demand", { resource, demand });
-      return demand;
-    } catch (error) {
-      events.report("pollFailure", { resource: resourceOf(ref), error: asScalerError(error) });
-      throw error;
-    } finally {
-      clearTimeout(timer);
-    }
   }
 
   #unary<Request, Response>(
@@ -105,7 +80,7 @@ export class ScalerService {
         return code;
       }).then((code) => {
         this.#calls.delete(call);
-        this.#options.events.report("call", { method, status: status[code] });
+        this.#options.onCall(method, status[code]);
       });
       this.#calls.add(call);
     };
@@ -115,14 +90,7 @@ export class ScalerService {
     return (call) => {
       const details = `${method} is not implemented: use the trigger type "external", not "external-push"`;
       call.emit("error", { code: status.UNIMPLEMENTED, details });
-      this.#options.events.report("call", { method, status: "UNIMPLEMENTED" });
+      this.#options.onCall(method, "UNIMPLEMENTED");
     };
   }
-}
-
-function late(grid: string, deadline: number): ScalerError {
-  return new ScalerError(
-    "timeout",
-    `Grid ${grid} was not counted within ${deadline} ms; give the scaler more CPU`,
-  );
 }

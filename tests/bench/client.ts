@@ -2,11 +2,10 @@ import { Buffer } from "node:buffer";
 import http2 from "node:http2";
 import net from "node:net";
 import { KedaClient } from "../../src/keda/client.ts";
-import { coalesceWrites } from "../../src/keda/coalesce.ts";
 import { unbracketed } from "../../src/base/text.ts";
 
 /**
- * Makes its calls on bare HTTP/2, each as one packet, as KEDA's grpc-go does. A grpc-js client takes longer over a
+ * Makes its calls on bare HTTP/2. A grpc-js client takes longer over a
  * call than either scaler, and would hide the difference between them. `fetch` would not do either: it leaves
  * Nagle's algorithm on, which costs each poll of a Go server 40 ms.
  */
@@ -41,7 +40,7 @@ export class BareClient extends KedaClient {
   #connected() {
     if (this.#session && !this.#session.closed && !this.#session.destroyed) return this.#session;
     const createConnection = ({ hostname, port }) =>
-      coalesceWrites(net.connect({ host: unbracketed(hostname), port, noDelay: true }));
+      net.connect({ host: unbracketed(hostname), port, noDelay: true });
     // A connection's failure is reported by its calls.
     return this.#session = http2.connect(`http://${this.#address}`, { createConnection }).on(
       "error",
