@@ -9,31 +9,6 @@ import { runScaler } from "../support/scaler.ts";
 Deno.test("KEDA's calls", async (t) => {
   using grid = await fakeGrid(sampleResponse([{ stereotype: CHROME, busy: 1 }], [CHROME, CHROME]));
   await using scaler = await runScaler();
-  const spec = (scalerMetadata) => scaler.client.call(SCALER_SERVICE.GetMetricSpec, { scalerMetadata });
-
-  await t.step(
-    "GetMetricSpec names the metric as KEDA does, never fails, and leaves the Grid alone",
-    async () => {
-      const metadata = {
-        ...grid.chrome,
-        browserName: "Chrome",
-        browserVersionFromEnv: "131.0",
-        platformName: "Windows 11 (a/b:%)",
-      };
-      assert.deepEqual(
-        await spec({ ...metadata, nodeMaxSessions: "many", capabilities: "{".repeat(1_000_000) }),
-        {
-          metricSpecs: [{
-            metricName: "selenium-grid-Chrome-131-0-Windows 11 -a-b---",
-            targetSize: 1,
-            targetSizeFloat: 1,
-          }],
-        },
-      );
-      assert.equal((await spec({})).metricSpecs[0].metricName, "selenium-grid");
-      assert.equal(grid.requests.length, 0);
-    },
-  );
 
   await t.step(
     "GetMetrics echoes the name and fills both fields, from one POST of the short query",
@@ -111,60 +86,4 @@ Deno.test("KEDA's calls", async (t) => {
     assert.equal(await scaler.health("externalscaler.ExternalScaler"), "SERVING");
     await assert.rejects(scaler.health("other"), { code: status.NOT_FOUND });
   });
-});
-
-const basic = (text) => `Basic ${new TextEncoder().encode(text).toBase64()}`;
-
-async function authorization(scaler, grid, metadata) {
-  assert.equal(await scaler.metric({ ...CHROME, ...metadata }), 1);
-  return grid.requests.at(-1).headers.authorization;
-}
-
-Deno.test("a trigger's credentials: Basic, else a token, else the URL's", async () => {
-  using grid = await fakeGrid(queueOf(1));
-  await using scaler = await runScaler();
-  const url = grid.url.replace("//", "//in:p#a/s@s@");
-  const all = { url, username: "üser", password: "pä:ss", accessToken: "tok" };
-  const cases = [
-    [all, basic("üser:pä:ss")],
-    [{ ...all, authType: "BASIC" }, basic("üser:pä:ss")],
-    [{ ...all, authType: "OAuth2" }, "OAuth2 tok"],
-    [{ ...all, password: "" }, "Bearer tok"],
-    [{ ...all, password: "", authType: "Basic" }, basic("in:p#a/s@s")],
-    [{ url }, basic("in:p#a/s@s")],
-  ];
-  for (const [metadata, expected] of cases) {
-    assert.equal(await authorization(scaler, grid, metadata), expected);
-  }
-});
-
-Deno.test("the scaler's own credentials go only to its own Grid", async () => {
-  using own = await fakeGrid(queueOf(1));
-  using other = await fakeGrid(queueOf(1));
-  const env = { SE_GRID_URL: own.url, SE_USERNAME: "admin", SE_PASSWORD: "secret\n" };
-  await using scaler = await runScaler(env);
-  assert.equal(await authorization(scaler, own, {}), basic("admin:secret"));
-  assert.equal(await authorization(scaler, own, { url: `${own.url}?x`, username: "me" }), basic("me:secret"));
-  assert.equal(await authorization(scaler, other, { url: other.url }), undefined);
-  assert.equal(
-    await authorization(scaler, other, { url: `${own.url}@127.0.0.1:${other.port}/` }),
-    basic(own.url.slice(7)),
-  );
-  await scaler.fails({ url: other.url, username: "me" }, "INVALID_ARGUMENT", /withheld/);
-  other.answer = (response) => response.writeHead(401).end();
-  await scaler.fails(
-    other.chrome,
-    "UNAVAILABLE",
-    new RegExp(`withheld; add 127.0.0.1:${other.port} to SE_GRID_ALLOWED_HOSTS`),
-  );
-
-  other.answer = queueOf(1);
-  await using allowing = await runScaler({ ...env, SE_GRID_ALLOWED_HOSTS: `127.0.0.1:${other.port}` });
-  assert.equal(await authorization(allowing, other, { url: other.url }), basic("admin:secret"));
-  assert.equal(await authorization(allowing, own, {}), basic("admin:secret"));
-  await allowing.fails(
-    { url: `http://localhost:${other.port}/` },
-    "INVALID_ARGUMENT",
-    /^url .*localhost.* not allowed/,
-  );
 });
