@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { status } from "@grpc/grpc-js";
 import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { SCALER_SERVICE } from "../../src/keda/protocol.ts";
-import { CHROME, fakeGrid, queueOf } from "../support/grid.ts";
+import { CHROME, fakeGrid } from "../support/grid.ts";
 import { runScaler } from "../support/scaler.ts";
 
 Deno.test("KEDA's calls", async (t) => {
