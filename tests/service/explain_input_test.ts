@@ -1,9 +1,31 @@
 import assert from "node:assert/strict";
 import { dump } from "js-yaml";
-import { explain, linux, scaledJob, yaml } from "../support/explain.ts";
+import { INPUT_LIMITS } from "../../src/cli/explain/limits.ts";
+import { findTriggers } from "../../src/cli/explain/manifests.ts";
+import { readObjects } from "../../src/cli/explain/objects.ts";
+import { explain, external, linux, scaledJob, yaml } from "../support/explain.ts";
 import { CHROME, fakeGrid, queueOf } from "../support/grid.ts";
-import { ROOT } from "../support/process.ts";
-import { cli } from "../support/scaler.ts";
+import { ROOT, start, tempDir } from "../support/process.ts";
+import { CLEAN, cli, launch } from "../support/scaler.ts";
+
+const SAVED = ["--snapshot", `${ROOT}tests/data/captures/hub-empty.json`];
+
+/** Each case is arguments, standard input, and the one line that must refuse them. */
+async function assertRefused(cases) {
+  for (const [args, input, message] of cases) {
+    const { code, stdout, stderr } = await cli(["explain", ...args], { input });
+    assert.match(stderr, message);
+    assert.match(stderr, /^selenium-grid-scaler: .*\n$/);
+    assert.deepEqual([code, stdout, stderr.includes("hunter2")], [2, "", false]);
+  }
+}
+
+const piped = (input, message) => [["-f", "-", ...SAVED], input, message];
+
+async function declared(objects) {
+  using dir = tempDir();
+  return findTriggers(await readObjects([dir.write("manifests.yaml", yaml(objects))]));
+}
 
 Deno.test("manifests read the same however they are written", async () => {
   const plain = `kind: ScaledJob
@@ -28,6 +50,9 @@ spec:
     dump({ kind: "List", items: [object] }),
     JSON.stringify({ kind: "List", items: [object] }, null, "\t"),
     yaml([scaledJob("chrome", CHROME), object]),
+    `kind: Secret\ndata: {a: !!binary aGk=, b: !vault x, c: !!set {d}, e: !Join [f], g: !!timestamp 2027-01-01}
+---\n${plain.replace("131.0", "!!float 131.0").replace(": 2", ": !!int 2")}`,
+    `base: &base {browserName: chrome}\n${plain.replace("browserName: chrome", "<<: *base")}`,
   ];
   for (const form of forms) {
     const { code, triggers } = await explain(form, queueOf(3, linux("131.0")));
@@ -45,33 +70,181 @@ spec:
 
 Deno.test("bad input or an unreadable Grid is one line and exit code 2", async () => {
   using grid = await fakeGrid((response) => response.writeHead(404).end());
-  const saved = ["--snapshot", `${ROOT}tests/data/captures/hub-empty.json`];
-  const cases = [
+  await assertRefused([
     [[], "", /needs triggers/],
-    [["-f", "", ...saved], "", /name is empty/],
+    [["-f", "", ...SAVED], "", /name is empty/],
     [["chrome.yaml"], "", /"chrome.yaml" is not key=value/],
-    [["-f", "none.yaml", ...saved], "", /"none.yaml" cannot be read/],
-    [
-      ["-f", "-", ...saved],
-      "password: hunter2\n  a: b\n",
-      /standard input is not YAML or JSON: .* at line 2/,
-    ],
-    [["-f", "-", ...saved], new Uint8Array([0xff, 0xfe, 0x6b, 0]), /not UTF-8/],
-    [["-f", "-", ...saved], "kind: Service", /there is no ScaledJob/],
-    [
-      ["-f", "-", ...saved],
-      yaml([scaledJob("a", { ...CHROME, capabilities: { a: 1 } })]),
-      /a: capabilities must be a string/,
-    ],
-    [["nodeMaxSessions=x", ...saved], "", /nodeMaxSessions must be/],
+    [["-f", "none.yaml", ...SAVED], "", /"none.yaml" cannot be read/],
+    piped("password: hunter2\n  a: b\n", /standard input is not YAML or JSON: .* at line 2/),
+    piped("kind: Service", /there is no ScaledJob.* in standard input\n/),
+    piped("", /the input is empty/),
+    piped("```yaml\nkind: ScaledJob\n```\n", /Markdown fence/),
+    piped("kind:\u00a0ScaledJob\nspec: {}\n", /no-break spaces/),
     [["browserName=chrome"], "", /give --url or --snapshot/],
     [["browserName=chrome", "--url", grid.url], "", /HTTP 404/],
     [["browserName=chrome", "--snapshot", "tests/data/captures/error-queue-down.json"], "", /GraphQL error/],
-  ];
-  for (const [args, input, message] of cases) {
-    const { code, stdout, stderr } = await cli(["explain", ...args], { input });
-    assert.match(stderr, message);
-    assert.match(stderr, /^selenium-grid-scaler: .*\n$/);
-    assert.deepEqual([code, stdout, stderr.includes("hunter2")], [2, "", false]);
-  }
+  ]);
 });
+
+Deno.test("a password in the wrong place is not shown", () =>
+  assertRefused([
+    [["-f", "http://admin:hunter2@hub/graphql"], "", /take a file, not a URL; .* --url/],
+    [["browserName=chrome", "--snapshot", "admin:hunter2@hub/graphql"], "", /cannot be read/],
+    [["browserName=chrome", "password:hunter2"], "", /argument 2 is not key=value/],
+    [["password=", "hunter2"], "", /argument 2 is not key=value/],
+  ]));
+
+Deno.test("a chart's values or templates get a hint to render them", () =>
+  assertRefused([
+    [["-f", "deploy/helm-values.yaml", ...SAVED], "", /look like Helm values.* helm template/],
+    piped("chromeNode:\n  hpa:\n    browserName: chrome\n", /look like Helm values/),
+    piped("kind: ScaledJob\nspec:\n  maxReplicaCount: {{ .Values.max }}\n", /output of helm template/),
+  ]));
+
+Deno.test("UTF-16, as PowerShell saves it, is refused by name; UTF-8 may have a byte order mark", async () => {
+  const utf16 = (text) => new Uint8Array(Uint16Array.from(`\uFEFF${text}`, (c) => c.charCodeAt(0)).buffer);
+  await assertRefused([
+    piped(utf16(yaml([scaledJob("a", CHROME)])), /standard input is not UTF-8; save it again/),
+    [
+      ["browserName=chrome", "--snapshot", "-"],
+      utf16(queueOf(1)),
+      /standard input is not UTF-8; save it again/,
+    ],
+  ]);
+  // The long name puts characters of several bytes across the ends of chunks.
+  const response = `\uFEFF${queueOf(2, { ...CHROME, "se:name": "€".repeat(100_000) })}\r\n`;
+  assert.equal((await explain([scaledJob("a", CHROME)], response)).queued, 2);
+});
+
+Deno.test("input past a limit is refused", async () => {
+  using dir = tempDir();
+  const repeated = (alias, times) => `[${Array(times).fill(alias)}]`;
+  const jobs = (count) => yaml(Array.from({ length: count }, (_, i) => scaledJob(`v${i}`, linux(`${i}.0`))));
+  const half = dir.write("half.yaml", `# ${"x".repeat(INPUT_LIMITS.bytes / 2)}`);
+  await assertRefused([
+    piped(
+      `trigger: &t {type: selenium-grid, metadata: {browserName: chrome}}
+job: &j {kind: ScaledJob, spec: {triggers: ${repeated("*t", 1000)}}}
+items: ${repeated("*j", 1000)}`,
+      /limit of (1000000 values|20 MiB), with its aliases written out/,
+    ),
+    piped(`a: &a ${"x".repeat(100_000)}\nb: ${repeated("*a", 1000)}`, /20 MiB, with its aliases/),
+    piped("items: &self [*self]", /1000000 values, with its aliases/),
+    piped(repeated("a", INPUT_LIMITS.values + 1), /limit of 1000000 values; give only/),
+    piped(`a: |\n${" a\n".repeat(INPUT_LIMITS.lines)}`, /limit of 1000000 lines/),
+    [["-f", half, "-f", half, ...SAVED], "", /half.yaml" takes the manifests past the limit of 20 MiB;/],
+    piped(jobs(INPUT_LIMITS.triggers + 1), /1001 triggers .* limit of 1000 Selenium triggers/),
+  ]);
+  assert.equal((await explain(jobs(INPUT_LIMITS.triggers), queueOf(0))).triggers.length, 1000);
+});
+
+Deno.test("input without an end is refused when it reaches the limit", async () => {
+  await using pipeline = start(["sh", "-c", 'yes "a: b" | "$@"', "sh", ...launch(), "explain", "-f", "-"], {
+    env: CLEAN,
+  });
+  assert.equal((await pipeline.exited).code, 2);
+  assert.match(pipeline.output, /limit of 20 MiB/);
+});
+
+Deno.test("other external scalers' triggers are passed over", async () => {
+  const job = (name, scalerAddress, metadata) => scaledJob(name, { scalerAddress, ...metadata });
+  const { code, triggers } = await explain([
+    job("mail", "sendgrid-scaler:9090", { activationThreshold: "0.5" }),
+    job("neighbour", "queue-scaler.selenium.svc:9090", { queue: { name: "jobs" }, url: "amqp://broker" }),
+    job("github", "runners:9090", { url: "https://github.example/graphql", owner: "us" }),
+    job("browserless", "pages:9090", { browserlessUrl: "ws://pages", capabilities: "pdf" }),
+    job("by-key", "a:8080", { browserName: "a" }),
+    job("by-misspelt-key", "b:8080", { browserNmae: "b" }),
+    job("by-variable", "c:8080", { browserNameFromEnv: "BROWSER" }),
+    job("by-name", "selenium-grid-scaler.keda:8080", {}),
+    job("by-url", "d:8080", { url: "http://hub:4444/graphql" }),
+    job("by-shared-address", "a:8080", {}),
+  ], queueOf(0));
+  assert.ok(code < 2);
+  assert.deepEqual(triggers.map(({ name }) => name).sort(), [
+    "by-key",
+    "by-misspelt-key",
+    "by-name",
+    "by-shared-address",
+    "by-url",
+    "by-variable",
+  ]);
+});
+
+Deno.test("a badly written trigger has a problem, and does not spoil the others", async () => {
+  const cases = [
+    [{ metadata: { ...CHROME, capabilities: { a: 1 } } }, /^capabilities must be a string; put it in quotes/],
+    [{ metadata: { browserName: new Uint8Array(3) } }, /^browserName must be a string/],
+    [{ metadata: { ...CHROME, authenticationRef: { name: "a" } } }, /^authenticationRef is a block indented/],
+    [{ metadata: { ...CHROME, authenticationRef: null, name: "a" } }, /level with metadata$/],
+    [{ metadata: { ...CHROME, "fall\nback": { replicas: 1 } } }, /^fall\\u000aback is a block indented/],
+    [{ type: "selenium-grid", metadata: null, ...CHROME }, /^metadata must hold the trigger's keys/],
+    [{ type: "external-push" }, /set type: external$/],
+  ];
+  const triggers = [...cases.map(([trigger]) => external(CHROME, trigger)), external(CHROME)];
+  const found = await declared([{ kind: "ScaledJob", metadata: { name: "a" }, spec: { triggers } }]);
+  cases.forEach(([, problem], i) => assert.match(found[i].problem, problem));
+  assert.deepEqual([found[7].name, found[7].problem], ["a[7]", undefined]);
+});
+
+Deno.test("a trigger carries its resource's settings, or KEDA's defaults", async () => {
+  const object = (kind, name, annotations, spec) => ({
+    kind,
+    metadata: { name, namespace: "tests", annotations: { ...annotations } },
+    spec: { triggers: [external(CHROME)], ...spec },
+  });
+  const keda = (name, value) => ({ [`autoscaling.keda.sh/${name}`]: value });
+  const [plain, full, ...others] = await declared([
+    scaledJob("plain", CHROME),
+    object("ScaledJob", "full", keda("paused", true), {
+      minReplicaCount: 2,
+      maxReplicaCount: 24,
+      scalingStrategy: {
+        strategy: "Accurate",
+        pendingPodConditions: ["Ready"],
+        multipleScalersCalculation: "Sum",
+      },
+      triggers: [{ type: "cron" }, external(CHROME, { name: "grid", metricType: "value" })],
+    }),
+    object("ScaledObject", "zero", keda("paused-replicas", "0"), { maxReplicaCount: "${MAX}" }),
+    object("ScaledObject", "resumed", keda("paused", "false")),
+    object("ScaledJob", "not-for-jobs", keda("paused-replicas", "0")),
+  ]);
+  assert.deepEqual([plain.type, plain.metricType, plain.resource], ["external", undefined, {
+    id: "ScaledJob//plain",
+    kind: "ScaledJob",
+    namespace: "",
+    name: "plain",
+    strategy: "default",
+    minReplicaCount: 0,
+    maxReplicaCount: 100,
+    pausedBy: undefined,
+    hasPendingPodConditions: false,
+    multipleScalersCalculation: "max",
+    hasCronTrigger: false,
+  }]);
+  assert.deepEqual([full.name, full.metricType, full.resource], ["tests/full[grid]", "Value", {
+    id: "ScaledJob/tests/full",
+    kind: "ScaledJob",
+    namespace: "tests",
+    name: "full",
+    strategy: "accurate",
+    minReplicaCount: 2,
+    maxReplicaCount: 24,
+    pausedBy: "autoscaling.keda.sh/paused",
+    hasPendingPodConditions: true,
+    multipleScalersCalculation: "sum",
+    hasCronTrigger: true,
+  }]);
+  assert.deepEqual(others.map(({ resource }) => [resource.pausedBy, resource.maxReplicaCount]), [
+    ["autoscaling.keda.sh/paused-replicas", undefined],
+    [undefined, 100],
+    [undefined, 100],
+  ]);
+});
+
+Deno.test("a trigger that cannot be read is named, with exit code 2", () =>
+  assertRefused([
+    piped(yaml([scaledJob("a", { ...CHROME, capabilities: { a: 1 } })]), /a: capabilities must be a string/),
+    [["nodeMaxSessions=x", ...SAVED], "", /nodeMaxSessions must be/],
+  ]));

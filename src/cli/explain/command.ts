@@ -1,11 +1,11 @@
 import { type Arguments, usage } from "../flags.ts";
 import type { Settings } from "../settings.ts";
-import { ScalerError, within } from "../../base/errors.ts";
+import { ScalerError } from "../../base/errors.ts";
 import type { SplitUrl } from "../../grid/url.ts";
-import { quoteInput } from "../../base/text.ts";
 import { reportOnLive, reportOnSaved } from "./grids.ts";
-import { fileName, STDIN, textOf } from "./input.ts";
-import { type Declared, findTriggers, parseObjects } from "./manifests.ts";
+import { fileName, STDIN } from "./input.ts";
+import { type Declared, findTriggers, isHelmValues } from "./manifests.ts";
+import { readObjects } from "./objects.ts";
 import { formatReport } from "./report.ts";
 import { readTrigger } from "./trigger.ts";
 
@@ -18,6 +18,9 @@ export async function explain(
   const paths = flags.get("file") ?? [];
   const saved = flags.get("snapshot")?.at(-1);
   if ([...paths, saved].includes("")) throw usage("a file's name is empty");
+  if ([...paths, saved ?? ""].some((path) => /^\s*https?:\/\//i.test(path))) {
+    throw usage("-f and --snapshot take a file, not a URL; give the Grid's with --url");
+  }
   if (url && saved !== undefined) throw usage("give --url or --snapshot, not both");
   if (paths.length + words.length === 0) throw usage("explain needs triggers, from -f FILE or as key=value");
   if ([...paths, saved ?? ""].filter((path) => STDIN.includes(path)).length > 1) {
@@ -37,27 +40,29 @@ export async function explain(
 }
 
 async function fromFiles(paths: string[]): Promise<Declared[]> {
-  let objects: unknown[] = [];
-  for (const path of paths) {
-    try {
-      objects = objects.concat(parseObjects(await textOf(path)));
-    } catch (error) {
-      throw within(fileName(path), error);
-    }
-  }
+  const objects = await readObjects(paths);
   const triggers = findTriggers(objects);
   if (paths.length > 0 && triggers.length === 0) {
     const wanted = "ScaledJob or ScaledObject with a Selenium trigger of type external or selenium-grid";
-    throw new ScalerError("invalid", `there is no ${wanted} in ${paths.map(fileName).join(", ")}`);
+    const hint = objects.length === 0
+      ? "; the input is empty"
+      : objects.some(isHelmValues)
+      ? "; these look like Helm values, so pipe in the output of helm template RELEASE CHART -f VALUES with -f -"
+      : "";
+    throw new ScalerError("invalid", `there is no ${wanted} in ${paths.map(fileName).join(", ")}${hint}`);
   }
+  const bad = triggers.find(({ problem }) => problem !== undefined);
+  if (bad) throw new ScalerError("invalid", `${bad.name}: ${bad.problem}`);
   return triggers;
 }
 
 function fromWords(words: string[]): Declared[] {
-  const entries = words.map((word) => {
+  const entries = words.map((word, i) => {
     const [, key, value] = /^\s*([\w.-]+)\s*=(.*)$/s.exec(word) ?? [];
-    if (key === undefined) throw usage(`${quoteInput(word)} is not key=value; a file needs -f`);
-    return [key, value];
+    if (key !== undefined) return [key, value];
+    // Anything but a file's name may be a password that lost its key or its equals sign.
+    const shown = /^[^:]*\.(?:ya?ml|json)$/i.test(word) ? fileName(word) : `the trigger's argument ${i + 1}`;
+    throw usage(`${shown} is not key=value; a file needs -f`);
   });
   return entries.length > 0 ? [{ name: "arguments", metadata: Object.fromEntries(entries) }] : [];
 }

@@ -1,27 +1,36 @@
 import { ScalerError } from "../../base/errors.ts";
-import { quotePath } from "../../base/text.ts";
+import { quoteInput, quotePath } from "../../base/text.ts";
 
 /** Deno lets nobody open the second by its name. */
 export const STDIN = ["-", "/dev/stdin"];
 
 export function fileName(path: string): string {
-  return STDIN.includes(path) ? "standard input" : quotePath(path);
+  if (STDIN.includes(path)) return "standard input";
+  // What was given as a file may be an address with a password in it.
+  return /:.*@/s.test(path) ? quoteInput(path) : quotePath(path);
 }
 
-/** The bytes of a file, or of standard input for `-`. */
+/**
+ * The bytes of a file, or of standard input for `-`.
+ * @throws {ScalerError} if they cannot be read or are not UTF-8. It completes a sentence about the file.
+ */
 export async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
+  const utf8 = new TextDecoder("utf-8", { fatal: true });
+  for await (const chunk of bytesOf(path)) {
+    try {
+      utf8.decode(chunk, { stream: true });
+    } catch (error) {
+      const advice = "save it again as UTF-8 (in PowerShell, with Out-File -Encoding utf8 in place of >)";
+      throw new ScalerError("invalid", `is not UTF-8; ${advice}`, { cause: error });
+    }
+    yield chunk;
+  }
+}
+
+async function* bytesOf(path: string): AsyncGenerator<Uint8Array> {
   try {
     yield* (STDIN.includes(path) ? Deno.stdin : await Deno.open(path)).readable;
   } catch (error) {
     throw new ScalerError("invalid", `cannot be read (${(error as Error).name})`, { cause: error });
-  }
-}
-
-export async function textOf(path: string): Promise<string> {
-  const bytes = await new Blob(await Array.fromAsync(chunksOf(path)) as BlobPart[]).bytes();
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch (error) {
-    throw new ScalerError("invalid", "is not UTF-8; save it again as UTF-8", { cause: error });
   }
 }

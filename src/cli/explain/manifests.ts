@@ -1,119 +1,124 @@
-import { FAILSAFE_SCHEMA, loadAll, mergeTag, nullCoreTag, YAMLException } from "js-yaml";
-import { isObject } from "../../counting/values.ts";
-import { ScalerError } from "../../base/errors.ts";
-import type { Metadata } from "../../keda/protocol.ts";
-import { POOL_KEYS } from "../../keda/trigger.ts";
+import { within } from "../../base/errors.ts";
 import { printable } from "../../base/text.ts";
+import { isObject } from "../../counting/values.ts";
+import type { Metadata } from "../../keda/protocol.ts";
+import { Tally } from "./limits.ts";
+import { at, list, mapping, text } from "./objects.ts";
+import { OUR_KEYS, recognizer } from "./recognition.ts";
+import { choice, type Resource, resourceOf } from "./resource.ts";
 
-const KINDS = ["ScaledJob", "ScaledObject"] as const;
+const TYPES = ["selenium-grid", "external", "external-push"] as const;
+const METRIC_TYPES = ["AverageValue", "Value", "Utilization"] as const;
 
-/** A trigger as its owner wrote it. */
+/** Top-level keys of the values of docker-selenium's chart, and of a chart that depends on it. */
+const CHART_VALUES = [
+  "autoscaling",
+  "chromeNode",
+  "firefoxNode",
+  "edgeNode",
+  "global",
+  "hub",
+  "selenium-grid",
+];
+
+/** A trigger as its owner wrote it. One from the command line has only a name and metadata. */
 export interface Declared {
+  /** Printable: `namespace/resource`, and `[trigger]` if the resource has several. */
   readonly name: string;
+  /** The entries whose values are strings. */
   readonly metadata: Metadata;
-  /** Undefined for a trigger from the command line. */
-  readonly resource?: {
-    readonly id: string;
-    readonly kind: typeof KINDS[number];
-    readonly strategy: string;
-  };
+  /** Why the trigger cannot work as it is written, and what to do. It is printable. */
+  readonly problem?: string;
+  readonly type?: typeof TYPES[number];
+  /** Undefined if none is named. KEDA then takes AverageValue. */
+  readonly metricType?: typeof METRIC_TYPES[number];
+  readonly resource?: Resource;
   /** The `authenticationRef` of an external trigger, and its parameters if the input holds it. */
   readonly authentication?: { readonly name: string; readonly parameters: string[] | undefined };
 }
 
-/** Numbers and booleans stay as they were typed: the version 131.0 is not the version 131. */
-const SCHEMA = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
-
-/** The Kubernetes objects in YAML or JSON text, with lists unpacked. */
-export function parseObjects(text: string): unknown[] {
-  try {
-    return loadAll(text, { schema: SCHEMA, json: true }).flatMap(unpacked);
-  } catch (error) {
-    if (!(error instanceof YAMLException)) throw error;
-    // The whole message quotes the lines around, and `helm template` prints Secrets.
-    const where = error.mark ? ` at line ${error.mark.line + 1}` : "";
-    throw new ScalerError("invalid", `is not YAML or JSON: ${printable(error.reason)}${where}`);
-  }
-}
-
-/** The Selenium triggers of the ScaledJobs and ScaledObjects. Of two objects with one name the last counts. */
+/**
+ * The Selenium triggers of the ScaledJobs and ScaledObjects. Of two objects with one name the last counts.
+ * @throws {ScalerError} only if there are too many.
+ */
 export function findTriggers(objects: unknown[]): Declared[] {
-  const byId = new Map(
-    objects.map((object, i) => [idOf(object, text(object, "metadata", "name") || i), object]),
+  const byId = new Map(objects.map((object, i) => [idOf(object, i), object]));
+  const parameters = new Map(
+    [...byId].filter(([id]) => /^\w*TriggerAuthentication\//.test(id))
+      .map(([id, object]) => [id, parametersOf(object)]),
   );
-  return [...byId].flatMap(([id, object]) => {
-    const kind = KINDS.find((kind) => kind.toLowerCase() === text(object, "kind").toLowerCase());
-    if (!kind) return [];
-    const namespace = text(object, "metadata", "namespace");
-    const name = (namespace && `${namespace}/`) + (text(object, "metadata", "name") || kind);
-    const strategy = text(object, "spec", "scalingStrategy", "strategy").toLowerCase() || "default";
-    const triggers = list(object, "spec", "triggers");
-    return triggers.filter(isSeleniumTrigger).map((trigger): Declared => {
-      const suffix = triggers.length > 1 ? `[${text(trigger, "name") || triggers.indexOf(trigger)}]` : "";
-      const label = printable(name + suffix, 120);
-      const reference = text(trigger, "type").toLowerCase() === "external" &&
-        text(trigger, "authenticationRef", "name");
-      const referred = text(trigger, "authenticationRef", "kind") || "TriggerAuthentication";
-      const found = byId.get(`${referred}/${referred.startsWith("Cluster") ? "" : namespace}/${reference}`);
-      return {
-        name: label,
-        metadata: metadataOf(trigger, label),
-        resource: { id, kind, strategy },
-        ...reference && { authentication: { name: printable(reference), parameters: parametersOf(found) } },
-      };
+  const candidates = [...byId].flatMap(([id, object]) => {
+    const resource = resourceOf(object, id);
+    if (!resource) return [];
+    return list(object, "spec", "triggers").flatMap((trigger, i, all) => {
+      const type = choice(TYPES, text(trigger, "type"));
+      return type
+        ? { trigger, type, resource, suffix: all.length > 1 ? `[${text(trigger, "name") || i}]` : "" }
+        : [];
     });
+  });
+  const isOurs = recognizer(
+    candidates.filter(({ type }) => type !== "selenium-grid").map(({ trigger }) => trigger),
+  );
+  const found = candidates.filter(({ type, trigger }) => type === "selenium-grid" || isOurs(trigger));
+  try {
+    new Tally("triggers").add(found.length);
+  } catch (error) {
+    throw within(`a total of ${found.length} triggers`, error);
+  }
+
+  return found.map(({ trigger, type, resource, suffix }): Declared => {
+    const { namespace, name } = resource;
+    const problem = problemOf(trigger, type);
+    const metricType = choice(METRIC_TYPES, text(trigger, "metricType"));
+    const reference = type === "external" && text(trigger, "authenticationRef", "name");
+    const referred = text(trigger, "authenticationRef", "kind") || "TriggerAuthentication";
+    const referredId = `${referred}/${referred.startsWith("Cluster") ? "" : namespace}/${reference}`;
+    const strings = Object.entries(mapping(trigger, "metadata")).filter(([, value]) =>
+      typeof value === "string"
+    );
+    return {
+      name: printable((namespace && `${namespace}/`) + name + suffix, 120),
+      metadata: Object.fromEntries(strings) as Metadata,
+      type,
+      resource,
+      ...problem && { problem },
+      ...metricType && { metricType },
+      ...reference &&
+        { authentication: { name: printable(reference), parameters: parameters.get(referredId) } },
+    };
   });
 }
 
-function unpacked(document: unknown): unknown[] {
-  if (Array.isArray(document)) return document;
-  return Array.isArray(at(document, "items")) ? list(document, "items") : [document];
+export function isHelmValues(object: unknown): boolean {
+  return text(object, "kind") === "" && CHART_VALUES.some((key) => isObject(at(object, key)));
 }
 
-function idOf(object: unknown, name: string | number): string {
+/** An object without a name is told from the others by its place. */
+function idOf(object: unknown, place: number): string {
+  const name = text(object, "metadata", "name") || `#${place}`;
   return `${text(object, "kind")}/${text(object, "metadata", "namespace")}/${name}`;
 }
 
-/** A cluster may hold other external scalers' triggers too. */
-function isSeleniumTrigger(trigger: unknown): boolean {
-  const type = text(trigger, "type").toLowerCase();
-  if (type !== "external") return type === "selenium-grid";
-  const keys = Object.keys(at(trigger, "metadata") ?? {});
-  return /selenium|grid/i.test(text(trigger, "metadata", "scalerAddress")) ||
-    /graphql/.test(text(trigger, "metadata", "url")) ||
-    keys.some((key) =>
-      /browser/i.test(key) || key !== "activationThreshold" && Object.hasOwn(POOL_KEYS, key)
-    );
-}
-
-function metadataOf(trigger: unknown, name: string): Metadata {
-  const metadata = at(trigger, "metadata");
-  const entries = Object.entries(isObject(metadata) ? metadata : {}).filter(([, value]) => value !== null);
-  const nested = entries.find(([, value]) => typeof value !== "string");
-  if (nested) {
-    throw new ScalerError("invalid", `${name}: ${printable(nested[0])} must be a string; put it in quotes`);
+function problemOf(trigger: unknown, type: Declared["type"]): string | undefined {
+  if (type === "external-push") return "the scaler does not push; set type: external";
+  if (!isObject(at(trigger, "metadata"))) {
+    return "metadata must hold the trigger's keys; write them as key: value, indented under it";
   }
-  return Object.fromEntries(entries) as Metadata;
+  for (const [key, value] of Object.entries(mapping(trigger, "metadata"))) {
+    const isText = value === null || typeof value === "string";
+    if (isText && key !== "authenticationRef") continue;
+    return OUR_KEYS.includes(key)
+      ? `${key} must be a string; put it in quotes`
+      : `${printable(key)} is a block indented into metadata, which holds only strings; move it out${
+        key === "authenticationRef" ? ", level with metadata" : ""
+      }`;
+  }
 }
 
 /** Every source of a TriggerAuthentication lists `{parameter}` entries, either itself or under `secrets`. */
-function parametersOf(authentication: unknown): string[] | undefined {
-  if (authentication === undefined) return undefined;
-  return Object.values(at(authentication, "spec") ?? {})
-    .flatMap((source) => [...list(source), ...list(source, "secrets")])
-    .map((entry) => text(entry, "parameter"));
-}
-
-function at(value: unknown, ...path: string[]): unknown {
-  return path.reduce((parent, key) => isObject(parent) ? parent[key] : undefined, value);
-}
-
-function text(value: unknown, ...path: string[]): string {
-  const found = at(value, ...path);
-  return typeof found === "string" ? found.trim() : "";
-}
-
-function list(value: unknown, ...path: string[]): unknown[] {
-  const found = at(value, ...path);
-  return Array.isArray(found) ? found : [];
+function parametersOf(authentication: unknown): string[] {
+  const entries = Object.values(mapping(authentication, "spec"))
+    .flatMap((source) => [...list(source), ...list(source, "secrets")]);
+  return [...new Set(entries.map((entry) => text(entry, "parameter")))];
 }
