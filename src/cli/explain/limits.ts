@@ -3,7 +3,7 @@ import { MIB } from "../../base/limits.ts";
 
 /**
  * What one run of `explain` takes from its manifests, all files together. It is enough for as many of the Helm
- * chart's ScaledJobs as the server allows on one Grid, at 18 kB each, and keeps the run inside 512 MiB.
+ * chart's ScaledJobs as the server allows on one Grid, at 18 kB each, which take about 300 MiB to read.
  */
 export const INPUT_LIMITS = {
   bytes: 20 * MIB,
