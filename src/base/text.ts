@@ -8,10 +8,27 @@ export function printable(text: string, max = 80): string {
   );
 }
 
-/** Shows rejected input. It may be a misplaced URL, so whatever comes before an `@` is left out. */
+/** What may come just before a secret, in text that was typed in the wrong place. */
+const BEFORE_SECRET = new RegExp(
+  [
+    // A URL's credentials, its query, and the parameters of its path.
+    /^[^/]*\/\/(?=.*@)|[?;]/,
+    // The colon of `user:password` or of a mistyped `key=value`, unless a port or a path follows it.
+    /^(?:\w+:\/\/)?[\w.@-]+:(?!\/\/)(?:(?=.*@)|(?![/\\]|\d+\b))/,
+    // The name of a secret.
+    /(?:pass(?:word)?|token|secret|key|bearer|basic)["']?[\s:=]/,
+  ].map(({ source }) => source).join("|"),
+  "is",
+);
+
+function withoutSecret(text: string): string {
+  const found = BEFORE_SECRET.exec(text);
+  return found ? `${text.slice(0, found.index + found[0].length)}…` : text;
+}
+
+/** Shows rejected input up to where a secret may start. What comes before an `@` may be a token too. */
 export function quoteInput(text: string): string {
-  const at = text.lastIndexOf("@");
-  return `"${printable(at < 0 ? text : `…${text.slice(at)}`)}"`;
+  return `"${printable(withoutSecret(text).replace(/^.*@/s, "…@"))}"`;
 }
 
 /** "1 request", "2 requests". */
@@ -33,8 +50,9 @@ export function table(rows: string[][]): string[] {
   );
 }
 
+/** Shows a file's name. It may be a misplaced URL or password, so it too stops where a secret may start. */
 export function quotePath(path: string): string {
-  return `"${printable(path, 400)}"`;
+  return `"${printable(withoutSecret(path), 400)}"`;
 }
 
 export function base64(text: string): string {

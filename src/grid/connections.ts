@@ -2,6 +2,7 @@ import http from "node:http";
 import https from "node:https";
 import type { Socket } from "node:net";
 import tls from "node:tls";
+import { log } from "../base/log.ts";
 import { type Proxies, proxyFor } from "./proxy.ts";
 import type { GridTarget } from "./target.ts";
 import type { SplitUrl } from "./url.ts";
@@ -25,6 +26,7 @@ export class Connections {
   readonly #proxies: Proxies;
   readonly #agents = new Map<string, http.Agent>();
   #trusted = tls.createSecureContext();
+  #warned = false;
 
   constructor(proxies: Proxies) {
     this.#proxies = proxies;
@@ -39,7 +41,14 @@ export class Connections {
     this.#agents.clear();
   }
 
-  route({ url, unsafeSsl }: GridTarget): Route {
+  route({ name, url, unsafeSsl, hasOwnSecret }: GridTarget): Route {
+    if (unsafeSsl && hasOwnSecret && !this.#warned) {
+      this.#warned = true;
+      log.warn("the scaler's credentials go to a Grid that is not verified", {
+        grid: name,
+        advice: "a trigger sets unsafeSsl; give the Grid's certificate in --grid-ca-file to have it verified",
+      });
+    }
     const proxy = proxyFor(url, this.#proxies);
     const secure = url.protocol === "https:";
     // An unverified connection must never serve a trigger that verifies, so each choice has its own agent.

@@ -2,7 +2,8 @@
 import type { IncomingMessage } from "node:http";
 import { asScalerError, ScalerError } from "../base/errors.ts";
 import { base64, printable } from "../base/text.ts";
-import { type GridTarget, withheldAdvice } from "./target.ts";
+import type { GridTarget } from "./target.ts";
+import { publicPart } from "./url.ts";
 
 /** So much of a secret's start is enough to know it by. */
 const SECRET_START = 12;
@@ -39,18 +40,15 @@ export function statusFailure(
 ): ScalerError {
   const status = response.statusCode!;
   if (status === 401 || status === 403) {
-    const advice = target.withheld
-      ? withheldAdvice(target.url)
-      : target.authorization
-      ? "check the username and password, or the token"
-      : "set SE_USERNAME and SE_PASSWORD on the scaler (KEDA does not forward a TriggerAuthentication)";
+    const advice = target.withheld ??
+      (target.authorization
+        ? "check the username and password, or the token"
+        : "set SE_USERNAME and SE_PASSWORD on the scaler (KEDA does not forward a TriggerAuthentication)");
     return new ScalerError("auth", `refused the query (HTTP ${status}); ${advice}`);
   }
   if (status >= 300 && status < 400) {
     const to = URL.parse(response.headers.location ?? "", target.url);
-    const where = to && response.headers.location
-      ? echoed(to.origin + to.pathname, target.secrets)
-      : "no valid URL";
+    const where = to && response.headers.location ? echoed(publicPart(to), target.secrets) : "no valid URL";
     return new ScalerError(
       "redirect",
       `redirects (HTTP ${status}) to ${where}; redirects are not followed, so fix url`,
@@ -71,7 +69,7 @@ export function statusFailure(
 
 export function connectionFailure(
   error: NodeJS.ErrnoException,
-  { url }: GridTarget,
+  { url, mustVerify }: GridTarget,
   proxy: URL | undefined,
   answered: boolean,
 ): ScalerError {
@@ -89,16 +87,19 @@ export function connectionFailure(
       `may not be contacted (${code}); add its host to Deno's --allow-net`,
     );
   }
+  const otherwise = mustVerify
+    ? " (with a CA given, unsafeSsl does not apply to the scaler's own credentials)"
+    : ", or set unsafeSsl";
   if (/ALTNAME/.test(code)) {
     return new ScalerError(
       "tls",
-      "has a certificate for another name; use that name in url, or set unsafeSsl",
+      `has a certificate for another name; use that name in url${otherwise}`,
     );
   }
   if (/CERT|SIGNATURE|ISSUER/.test(code)) {
     return new ScalerError(
       "tls",
-      `has a certificate that is not trusted (${code}); set --grid-ca-file, or unsafeSsl`,
+      `has a certificate that is not trusted (${code}); put its CA in --grid-ca-file${otherwise}`,
     );
   }
   if (proxy) {

@@ -5,6 +5,7 @@ import { parseNoProxy, parseProxy, proxyFor } from "../../src/grid/proxy.ts";
 import { parseUrl } from "../../src/grid/url.ts";
 import { GRID_KEYS, metricNameOf, parseGrid, parsePool, POOL_KEYS } from "../../src/keda/trigger.ts";
 import { duration } from "../../src/base/parsers.ts";
+import { quoteInput, quotePath } from "../../src/base/text.ts";
 import { fc } from "../support/data.ts";
 
 /** The result, or the refusal, which must be one of ours and one printable line. */
@@ -52,10 +53,11 @@ Deno.test("spaces, line ends and the case of a keyword change nothing", () => {
 Deno.test("a URL's credentials end at the last @, encoded or not", async () => {
   await fc.assert(
     fc.property(
-      fc.stringMatching(/^[\w@#/]+$/),
+      fc.stringMatching(/^[\w@]+$/),
       fc.string({ unit: "grapheme", minLength: 1 }),
       (username, password) => {
-        const spellings = password.includes("%")
+        // Left as they are, these could make an escape, or the end of another host.
+        const spellings = /%|^\d+[/?#\\]|@.*[/?\\]/s.test(password)
           ? [encodeURIComponent(password)]
           : [password, encodeURIComponent(password)];
         for (const spelled of spellings) {
@@ -70,6 +72,47 @@ Deno.test("a URL's credentials end at the last @, encoded or not", async () => {
     ),
   );
   assert.equal(parseUrl("http://u:100%é@hub/").password, "100%é");
+});
+
+Deno.test("a URL that reads as two hosts is refused, and a password that names no host is not", () => {
+  const twoHosts = [
+    "grid.example/graphql?token=T&user=me@corp.example",
+    "grid.example?user=me@corp.example",
+    "grid.example#@corp.example",
+    "grid.example\\@corp.example",
+    "[::1]:4444/team@corp/graphql",
+    "me:p#w@grid.example:4444/graphql?user=me@corp.example",
+  ];
+  for (const text of twoHosts) assert.throws(() => parseUrl(`https://${text}`), /two hosts/, text);
+  for (const password of ["p@ss", "p@ss#1", "p/a?s#s", "#1", "/1", "12ab/c"]) {
+    assert.equal(parseUrl(`http://admin:${password}@hub/graphql`).password, password);
+  }
+});
+
+Deno.test("quoted input stops where a secret may start, and is otherwise whole", () => {
+  const secrets = [
+    "http://admin:7777@hub/graphql",
+    "http://7777@hub",
+    "http://admin:a/7777@7777@",
+    "http://admin:x7777",
+    "http://hub/graphql?t=a@7777",
+    "hub/graphql;jsessionid=7777",
+    "admin:7777@hub",
+    "pasword:x7777",
+    "password:7777",
+    "password:a@7777",
+    "accessToken 7777",
+    "SE_PASSWORD=7777",
+    "Authorization: Bearer 7777",
+    '{"accessKey": "7777"',
+  ];
+  for (const text of secrets) assert.doesNotMatch(quoteInput(text) + quotePath(text), /7777/, text);
+  for (const text of ["hub:4444/graphql", "http://hub:4444", "--pasword", "{'my:team': 1}"]) {
+    assert.equal(quoteInput(text), `"${text}"`);
+  }
+  for (const path of ["C:\\keys\\a.pem", "/jobs/e2e@2/secrets/tls.key", "grid-10:30:00.json"]) {
+    assert.equal(quotePath(path), `"${path}"`);
+  }
 });
 
 Deno.test("a URL that does not parse never shows its password", async () => {
