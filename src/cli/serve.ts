@@ -1,7 +1,7 @@
 import config from "../../deno.json" with { type: "json" };
 import { asScalerError } from "../base/errors.ts";
 import { startScaler } from "./scaler.ts";
-import { log, startLogging } from "../base/log.ts";
+import { flushLog, log, startLogging } from "../base/log.ts";
 import { SOURCES } from "./permissions.ts";
 import { filesOf, type Settings } from "./settings.ts";
 
@@ -29,6 +29,7 @@ export async function serve(settings: Settings): Promise<void> {
   log.info("stopping", { signal: await signal });
   await scaler.stop();
   log.info("stopped");
+  await flushLog();
 }
 
 function survive(event: Event, error: unknown): void {
