@@ -1,4 +1,4 @@
-# The scaler and its Service. No image is published: build one, and put its name below (docs/deployment.md).
+# The scaler and its Service. No image is published: build one, and put its name below (docs/install.md).
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -46,17 +46,20 @@ spec:
             - name: SE_GRID_ALLOWED_HOSTS
               value: selenium-hub.selenium.svc:4444
             - name: SE_USERNAME
-              valueFrom:
-                secretKeyRef:
-                  name: selenium-basic-auth
-                  key: SE_ROUTER_USERNAME
-                  optional: true
+              value: $(SE_ROUTER_USERNAME)
             - name: SE_PASSWORD
-              valueFrom:
-                secretKeyRef:
-                  name: selenium-basic-auth
-                  key: SE_ROUTER_PASSWORD
-                  optional: true
+              value: $(SE_ROUTER_PASSWORD)
+          # The Grid's Basic credentials come from the last of these that exists.
+          envFrom:
+            - configMapRef:
+                name: selenium-grid-scaler-no-credentials
+            # The Secret of docker-selenium's Helm chart, in a release named selenium.
+            - secretRef:
+                name: selenium-basic-auth-secrets
+                optional: true
+            - secretRef:
+                name: selenium-basic-auth
+                optional: true
           ports:
             - name: grpc
               containerPort: 8080
@@ -97,3 +100,15 @@ spec:
     - name: grpc
       port: 8080
       targetPort: grpc
+---
+# For a Grid without a password. Kubernetes would otherwise pass the text $(SE_ROUTER_USERNAME) as the name.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: selenium-grid-scaler-no-credentials
+  namespace: selenium
+  labels:
+    app: selenium-grid-scaler
+data:
+  SE_ROUTER_USERNAME: ""
+  SE_ROUTER_PASSWORD: ""

@@ -1,4 +1,5 @@
 # Puts this scaler in the slot of docker-selenium's selenium-grid chart. Name your own registry.
+# A plain `helm upgrade` deletes the Jobs that are running tests: follow docs/deployment.md.
 autoscaling:
   externalScaler:
     imageRegistry: registry.example.com

@@ -1,26 +1,29 @@
-# A pool of Chrome Nodes that run one session each and then exit.
+# A pool of Chrome Nodes that run one session each and then exit. docs/waiting.md explains the settings.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledJob
 metadata:
-  name: selenium-node-chrome
+  name: chrome-nodes
   namespace: selenium
 spec:
-  pollingInterval: 20
+  pollingInterval: 5
   maxReplicaCount: 24
   successfulJobsHistoryLimit: 0
   failedJobsHistoryLimit: 3
   # Without this, any edit of the ScaledJob deletes the Jobs that are running tests.
   rollout:
     strategy: gradual
-  # There is no scalingStrategy: the default one starts no Job twice, and some KEDA releases reject its name.
+  # A Job counts as on its way until its Node has registered, so no request gets a second one.
+  scalingStrategy:
+    strategy: accurate
+    pendingPodConditions: [Ready]
   triggers:
     - type: external
       metadata:
         scalerAddress: selenium-grid-scaler.selenium.svc:8080
         browserName: chrome
-        platformName: linux
-        # This is Chrome's default pool, so it also takes requests that name no platform, or the version "stable".
-        requestMatching: grid
+        # The accurate strategy starts a Job for each one counted, so it must not count the busy Nodes.
+        includeOngoingSessions: "false"
+        spareNodes: auto
   jobTargetRef:
     backoffLimit: 0
     template:
@@ -35,13 +38,45 @@ spec:
                 value: selenium-hub
               - name: SE_DRAIN_AFTER_SESSION_COUNT
                 value: "1"
-              # The stereotype must say what the trigger says.
-              - name: SE_NODE_BROWSER_VERSION
-                value: ""
-              - name: SE_NODE_PLATFORM_NAME
-                value: linux
               - name: SE_NODE_ENABLE_MANAGED_DOWNLOADS
                 value: "true"
+            # Ready means that the Grid knows the Node. The status code cannot tell that.
+            readinessProbe:
+              periodSeconds: 1
+              timeoutSeconds: 5
+              failureThreshold: 30
+              exec:
+                command:
+                  - sh
+                  - -c
+                  - |
+                      curl -s -m 4 --noproxy '*' "http://127.0.0.1:${SE_NODE_PORT:-5555}/status" |
+                        grep -q '"registered": *true'
+            # No metric can remove a Job, so a Node that is idle after five minutes ends itself: it runs one
+            # empty session, and drains as it would after a test. Asking it to drain would kill a test whose
+            # browser is just starting. The probe is only a timer, and always passes.
+            livenessProbe:
+              initialDelaySeconds: 300
+              periodSeconds: 30
+              timeoutSeconds: 200
+              exec:
+                command:
+                  - sh
+                  - -c
+                  - |-
+                      [ "${SE_DRAIN_AFTER_SESSION_COUNT:-0}" -gt 0 ] || exit 0
+                      node=${SE_SERVER_PROTOCOL:-http}://127.0.0.1:${SE_NODE_PORT:-5555}
+                      secret="X-REGISTRATION-SECRET${SE_REGISTRATION_SECRET:+: }${SE_REGISTRATION_SECRET:-;}"
+                      ask() { curl -sk -m 60 --noproxy '*' -H "$secret" "$@"; }
+                      field() { sed -n "s/.*\"$1\": *\"\([^\"]*\)\".*/\1/p" | head -n 1; }
+                      status=$(ask "$node/status")
+                      [ -z "$(echo "$status" | field sessionId)" ] || exit 0
+                      wanted="{\"browserName\": \"$(echo "$status" | field browserName)\", \"se:recordVideo\": false}"
+                      id=$(ask "$node/se/grid/node/session" -H 'Content-Type: application/json; charset=utf-8' \
+                        -d "{\"desiredCapabilities\": $wanted, \"downstreamDialects\": [\"W3C\"], \"metadata\": {}}" |
+                        field sessionId)
+                      [ -z "$id" ] || ask -X DELETE "$node/session/$id"
+                      exit 0
             resources:
               requests:
                 cpu: "1"

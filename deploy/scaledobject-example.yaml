@@ -2,12 +2,12 @@
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
-  name: selenium-node-firefox
+  name: firefox-nodes
   namespace: selenium
 spec:
   scaleTargetRef:
-    name: selenium-node-firefox
-  pollingInterval: 20
+    name: firefox-nodes
+  pollingInterval: 5
   minReplicaCount: 0
   maxReplicaCount: 24
   # The metric dips while idle Nodes take requests, and for a minute after the Distributor restarts.
@@ -23,27 +23,26 @@ spec:
     failureThreshold: 3
     replicas: 1
     behavior: currentReplicasIfHigher
+  # Leave metricType out. With Value, the HPA would multiply the number by the replicas.
   triggers:
     - type: external
       metadata:
         scalerAddress: selenium-grid-scaler.selenium.svc:8080
         browserName: firefox
-        platformName: linux
-        requestMatching: grid
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: selenium-node-firefox
+  name: firefox-nodes
   namespace: selenium
 spec:
   selector:
     matchLabels:
-      app: selenium-node-firefox
+      app: firefox-nodes
   template:
     metadata:
       labels:
-        app: selenium-node-firefox
+        app: firefox-nodes
     spec:
       # A metric cannot choose which pod goes, so this must be longer than your longest test.
       terminationGracePeriodSeconds: 3600
@@ -53,11 +52,6 @@ spec:
           env:
             - name: SE_EVENT_BUS_HOST
               value: selenium-hub
-            # The stereotype must say what the trigger says.
-            - name: SE_NODE_BROWSER_VERSION
-              value: ""
-            - name: SE_NODE_PLATFORM_NAME
-              value: linux
             - name: SE_NODE_ENABLE_MANAGED_DOWNLOADS
               value: "true"
           lifecycle:

@@ -1,24 +1,13 @@
 import assert from "node:assert/strict";
 import net from "node:net";
 import { certificate } from "../support/certificates.ts";
-import { kustomized, manifest, startCluster } from "../support/cluster.ts";
+import { example, kustomized, needing, startCluster } from "../support/cluster.ts";
 import { serve } from "../support/grid.ts";
 import { freePort, tempDir, until } from "../support/process.ts";
 import { runScaler } from "../support/scaler.ts";
 import { RealGrid } from "../support/selenium.ts";
 
-const OPERATOR = Deno.env.get("KEDA_OPERATOR");
 const WITHIN = 120_000;
-
-/** An example under another name, polling every second, with its trigger changed. */
-function example(file, name, metadata, trigger = {}) {
-  const [resource, ...targets] = manifest(file);
-  const [original] = resource.spec.triggers;
-  resource.spec.pollingInterval = 1;
-  resource.spec.triggers = [{ ...original, metadata: { ...original.metadata, ...metadata }, ...trigger }];
-  if (resource.spec.scaleTargetRef) resource.spec.scaleTargetRef.name = name;
-  return [resource, ...targets].map((object) => ({ ...object, metadata: { ...object.metadata, name } }));
-}
 
 /** How many GetMetrics calls the scaler has answered, by status. */
 async function calls(scaler) {
@@ -33,52 +22,19 @@ async function morePolls(scaler, count) {
   await until(`${count} more polls`, async () => (await calls(scaler)).OK >= OK + count, WITHIN);
 }
 
-Deno.test("KEDA's operator (needs KEDA_OPERATOR)", { ignore: !OPERATOR }, async (t) => {
+Deno.test(needing("KEDA's operator", "KEDA_CRDS", "KEDA_OPERATOR"), async (t) => {
   await using grid = new RealGrid();
   await using cluster = await startCluster();
   await grid.hub();
   const env = { SE_GRID_URL: grid.url, HTTP_ADDRESS: "127.0.0.1:0", SE_GRID_SNAPSHOT_MAX_AGE: "" };
   await using scaler = await runScaler(env);
-  const operator = cluster.startOperator(OPERATOR);
+  const operator = cluster.startOperator();
   const ours = { scalerAddress: scaler.address };
-  const jobsOf = async (name) => (await cluster.get("jobs", "-l", `scaledjob.keda.sh/name=${name}`)).items;
   const eventsOf = async (name) =>
     (await cluster.get("events", "--field-selector", `involvedObject.name=${name}`)).items;
   const ready = async (name) =>
     (await cluster.get("scaledjob", name)).status?.conditions?.find(({ type }) => type === "Ready")?.status;
   const clear = () => cluster.ctl(["delete", "scaledjobs,scaledobjects", "--all"]);
-
-  await t.step("the example ScaledJob makes a Job for each request, and none to spare", async () => {
-    const requests = [{ browserName: "chrome" }, { browserName: "chrome", platformName: "linux" }, {
-      browserName: "chrome",
-    }]
-      .map((capabilities) => grid.session(capabilities));
-    await grid.queued(3);
-    await cluster.apply(example("scaledjob-example.yaml", "chrome", ours));
-    await operator.ready("three Jobs", async () => (await jobsOf("chrome")).length >= 3, WITHIN);
-    await morePolls(scaler, 3);
-
-    // The stand-in for the kubelet: a real Node for each Job, set up as the Job's variables say.
-    const nodes = await Promise.all((await jobsOf("chrome")).map(({ spec }) => {
-      const variables = Object.fromEntries(
-        spec.template.spec.containers[0].env.map(({ name, value }) => [name, value]),
-      );
-      const stereotype = {
-        browserName: "chrome",
-        browserVersion: variables.SE_NODE_BROWSER_VERSION,
-        platformName: variables.SE_NODE_PLATFORM_NAME,
-      };
-      return grid.node(grid.relay([1, stereotype]), { drainAfter: variables.SE_DRAIN_AFTER_SESSION_COUNT });
-    }));
-    const sessions = await Promise.all(requests);
-    await morePolls(scaler, 3);
-    await Promise.all(sessions.map(({ quit }) => quit()));
-    await Promise.all(nodes.map(({ exited }) => exited));
-    await morePolls(scaler, 3);
-    assert.equal((await jobsOf("chrome")).length, 3);
-    assert.equal(scaler.logs("metric changed").at(-1).metric, 0);
-    await clear();
-  });
 
   await t.step(
     "an HPA has the same metric as under the built-in trigger, and its Deployment leaves zero",
@@ -89,11 +45,7 @@ Deno.test("KEDA's operator (needs KEDA_OPERATOR)", { ignore: !OPERATOR }, async 
         ...example("scaledobject-example.yaml", "ours", { ...ours, ...pool }),
         ...example("scaledobject-example.yaml", "theirs", {}, builtIn),
       ];
-      await cluster.apply(
-        objects.map((object) =>
-          object.kind === "Deployment" ? { ...object, spec: { ...object.spec, replicas: 0 } } : object
-        ),
-      );
+      await cluster.apply(objects);
       const hpas = await until(
         "two HPAs",
         async () => (await cluster.get("hpa")).items.length === 2 && cluster.get("hpa"),

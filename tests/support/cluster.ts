@@ -1,10 +1,31 @@
-// A real Kubernetes API server on loopback, with KEDA's CRDs, and on request KEDA's operator. No pod ever runs.
+// A real Kubernetes API server on loopback, with KEDA's CRDs. On request it gets Kubernetes' own controllers and
+// KEDA's programs. Pods run only if a test adds kubelet.ts.
 import { loadAll } from "js-yaml";
 import { certificate } from "./certificates.ts";
 import { freePort, mustRun, need, ROOT, run, start, tempDir } from "./process.ts";
 
+/** KEDA's files are not part of this repository. A test is skipped without those that it names here. */
+export function needing(name, ...variables) {
+  const ignore = variables.some((variable) => !Deno.env.get(variable));
+  return { name: `${name} (needs ${variables.join(", ")})`, ignore };
+}
+
 export const manifest = (name) => loadAll(Deno.readTextFileSync(`${ROOT}deploy/${name}`));
 const kubectl = () => need("kubectl", "kubernetes-client (conda-forge)");
+
+/** An example's objects under another name, polling every second, with its trigger changed. */
+export function example(file, name, metadata, trigger = {}) {
+  const [resource, ...targets] = manifest(file);
+  const [original] = resource.spec.triggers;
+  resource.spec.pollingInterval = 1;
+  resource.spec.triggers = [{ ...original, metadata: { ...original.metadata, ...metadata }, ...trigger }];
+  for (const { spec } of targets) {
+    resource.spec.scaleTargetRef.name = name;
+    spec.selector.matchLabels.app = spec.template.metadata.labels.app = name;
+    spec.replicas = 0;
+  }
+  return [resource, ...targets].map((object) => ({ ...object, metadata: { ...object.metadata, name } }));
+}
 
 /** The objects of `deploy` with these components. */
 export async function kustomized(...components) {
@@ -18,11 +39,8 @@ export async function kustomized(...components) {
   return loadAll(await mustRun([await kubectl(), "kustomize", dir.path]));
 }
 
+/** KEDA_CRDS names a folder with KEDA's CRDs, its config/crd/bases. */
 export async function startCluster() {
-  const crds = Deno.env.get("KEDA_CRDS");
-  if (!crds) {
-    throw new Error("missing prerequisite: set KEDA_CRDS to a folder with KEDA's CRDs (config/crd/bases)");
-  }
   await using parts = new AsyncDisposableStack();
   const dir = parts.use(tempDir());
   const ca = await certificate("cluster ca");
@@ -64,6 +82,12 @@ export async function startCluster() {
       "service-account-key-file": cert,
       "service-account-signing-key-file": key,
       "disable-admission-plugins": "ServiceAccount",
+      // With these the API server can vouch for its callers to KEDA's adapter.
+      "proxy-client-cert-file": cert,
+      "proxy-client-key-file": key,
+      "requestheader-client-ca-file": caFile,
+      "requestheader-username-headers": "X-Remote-User",
+      "requestheader-group-headers": "X-Remote-Group",
     }),
   ]));
   const KUBECONFIG = dir.write(
@@ -85,30 +109,132 @@ export async function startCluster() {
     async () => (await run([...command, "get", "--raw=/readyz"])).code === 0,
     120_000,
   );
-  await ctl(["apply", "--server-side", "-f", crds]);
+  await ctl(["apply", "--server-side", "-f", Deno.env.get("KEDA_CRDS")]);
   await ctl(["wait", "--for=condition=Established", "crd", "--all"]);
   await ctl(["create", "namespace", "selenium"]);
 
+  const client = parts.use(Deno.createHttpClient({ caCerts: [ca.cert] }));
+  const kedaEnv = {
+    KUBECONFIG,
+    WATCH_NAMESPACE: "",
+    POD_NAMESPACE: "selenium",
+    KEDA_CLUSTER_OBJECT_NAMESPACE: "selenium",
+  };
+  const metricsService = `127.0.0.1:${freePort()}`;
+
+  /** One request to the API server, which costs far less than a kubectl. A missing object gives undefined. */
+  async function api(method, path, body) {
+    const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
+    const response = await fetch(`https://127.0.0.1:${port}${path}`, {
+      client,
+      method,
+      headers: { authorization: `Bearer ${token}`, "content-type": type },
+      body: JSON.stringify(body),
+    });
+    const answer = await response.json();
+    if (response.ok) return answer;
+    if (response.status !== 404) throw new Error(`${method} ${path}: ${answer.message}`);
+  }
+  const apply = (items, ...flags) =>
+    ctl(
+      ["apply", "--validate=strict", ...flags, "-f", "-"],
+      JSON.stringify({ apiVersion: "v1", kind: "List", items }),
+    );
+
   const owned = parts.move();
   return {
+    KUBECONFIG,
     ctl,
-    apply: (items, ...flags) =>
-      ctl(
-        ["apply", "--validate=strict", ...flags, "-f", "-"],
-        JSON.stringify({ apiVersion: "v1", kind: "List", items }),
-      ),
+    api,
+    apply,
     get: async (...what) => JSON.parse(await ctl(["get", ...what, "-o", "json"])),
-    startOperator(binary) {
-      const addresses = ["metrics", "health-probe", "metrics-service"].map((name) =>
-        `--${name}-bind-address=127.0.0.1:${freePort()}`
+    /** A ScaledJob's Jobs. */
+    jobsOf: async (name) =>
+      (await api("GET", `/apis/batch/v1/jobs?labelSelector=scaledjob.keda.sh/name=${name}`)).items,
+
+    /** Makes the pods of Jobs and Deployments, deletes what has lost its owner, and acts on HPAs. */
+    async startControllers() {
+      const controllers = [
+        "job",
+        "deployment",
+        "replicaset",
+        "garbage-collector",
+        "horizontal-pod-autoscaler",
+      ];
+      return owned.use(start([
+        await need("kube-controller-manager", "kubernetes-server (conda-forge)"),
+        ...flags({
+          "kubeconfig": KUBECONFIG,
+          "secure-port": 0,
+          "leader-elect": false,
+          "controllers": controllers.map((name) => `${name}-controller`).join(),
+          "horizontal-pod-autoscaler-sync-period": "1s",
+        }),
+      ]));
+    },
+
+    /** KEDA_OPERATOR names KEDA's cmd/operator. */
+    startOperator: () =>
+      owned.use(start([
+        Deno.env.get("KEDA_OPERATOR"),
+        ...flags({
+          "cert-dir": dir.path,
+          "metrics-bind-address": "0",
+          "health-probe-bind-address": "0",
+          "metrics-service-bind-address": metricsService,
+        }),
+      ], { env: kedaEnv })),
+
+    /**
+     * KEDA_ADAPTER names KEDA's cmd/adapter, through which an HPA reads its metric. It has no flag for the
+     * address of its own /metrics, so build it with 127.0.0.1 in `metricsBindAddress`.
+     */
+    async startAdapter() {
+      const port = freePort();
+      const adapter = owned.use(start([
+        Deno.env.get("KEDA_ADAPTER"),
+        ...flags({
+          "bind-address": "127.0.0.1",
+          "secure-port": port,
+          "port": 0,
+          "cert-dir": dir.path,
+          "tls-cert-file": cert,
+          "tls-private-key-file": key,
+          "metrics-service-address": metricsService,
+          "lister-kubeconfig": KUBECONFIG,
+          "authentication-kubeconfig": KUBECONFIG,
+          "authorization-kubeconfig": KUBECONFIG,
+        }),
+      ], { env: kedaEnv }));
+      const [group, version] = ["external.metrics.k8s.io", "v1beta1"];
+      const service = { name: "keda-adapter", namespace: "selenium" };
+      await apply([
+        {
+          apiVersion: "v1",
+          kind: "Service",
+          metadata: service,
+          spec: { type: "ExternalName", externalName: "localhost" },
+        },
+        {
+          apiVersion: "apiregistration.k8s.io/v1",
+          kind: "APIService",
+          metadata: { name: `${version}.${group}` },
+          spec: {
+            group,
+            version,
+            service: { ...service, port },
+            insecureSkipTLSVerify: true,
+            groupPriorityMinimum: 100,
+            versionPriority: 100,
+          },
+        },
+      ]);
+      await adapter.ready(
+        "the adapter",
+        () => api("GET", `/apis/${group}/${version}`).catch(() => false),
+        120_000,
       );
-      const env = {
-        KUBECONFIG,
-        WATCH_NAMESPACE: "",
-        POD_NAMESPACE: "selenium",
-        KEDA_CLUSTER_OBJECT_NAMESPACE: "selenium",
-      };
-      return owned.use(start([binary, `--cert-dir=${dir.path}`, ...addresses], { env }));
+      return adapter;
     },
     [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };

@@ -42,6 +42,7 @@ export class RealGrid {
       return Response.json({ value: request.method === "GET" ? { ready: true } : null });
     }
     const { alwaysMatch, firstMatch } = (await request.json()).capabilities;
+    await this.onBrowserStart();
     return Response.json({
       value: {
         sessionId: crypto.randomUUID(),
@@ -59,6 +60,8 @@ export class RealGrid {
   #fetchOptions = {};
   #jit;
   base = `${LOOPBACK}:${this.#port}`;
+  /** A relayed session starts only when this has resolved, so a test can hold a browser in its start. */
+  onBrowserStart = () => {};
 
   /** Tests start faster without Java's optimising compiler; a benchmark wants it. */
   constructor({ optimise = false } = {}) {
@@ -69,8 +72,8 @@ export class RealGrid {
     return `${this.base}/graphql`;
   }
 
-  async hub() {
-    await this.#answering(await this.#role("hub", this.#port, this.#bus));
+  async hub(...flags) {
+    await this.#answering(await this.#role("hub", this.#port, [...this.#bus, ...flags]));
   }
 
   /** Behind HTTPS, a password and a sub-path. */
@@ -122,21 +125,33 @@ export class RealGrid {
     }]`;
   }
 
-  /** Starts a Node, and waits until the Grid lists it. */
-  async node(config, { maxSessions = 1, drainAfter = 0 } = {}) {
+  /** Starts a Node, and gives its process with its `port`. */
+  async startNode(config, { maxSessions = 1, drainAfter = 0, flags = [] } = {}) {
     const port = freePort();
-    const flags = [
+    const process = await this.#role("node", port, [
+      ...this.#bus,
       "--grid-url",
       this.base,
       "--max-sessions",
       `${maxSessions}`,
       "--drain-after-session-count",
       `${drainAfter}`,
-    ];
-    const process = await this.#role("node", port, [...this.#bus, ...flags, ...this.#nodeFlags(config)]);
-    const listed = async () => (await this.state()).nodes.some(({ uri }) => uri.endsWith(`:${port}`));
-    await process.ready("the Node to register", listed, READY_WITHIN);
+      ...flags,
+      ...this.#nodeFlags(config),
+    ]);
+    return Object.assign(process, { port });
+  }
+
+  /** Starts a Node, and waits until the Grid lists it. */
+  async node(config, options) {
+    const process = await this.startNode(config, options);
+    await process.ready("the Node to register", () => this.lists(process), READY_WITHIN);
     return process;
+  }
+
+  /** What the Grid says of a started Node, if it lists it. */
+  async lists({ port }) {
+    return (await this.state()).nodes.find(({ uri }) => uri.endsWith(`:${port}`));
   }
 
   /** Sends a real new-session request. It resolves when the session has started, with a way to end it. */

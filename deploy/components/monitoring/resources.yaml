@@ -1,15 +1,24 @@
+# kube-prometheus-stack takes only the objects whose release label is its own Helm release's name.
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:
   name: selenium-grid-scaler
   namespace: selenium
+  labels:
+    release: kube-prometheus-stack
 spec:
   jobLabel: app
   selector:
     matchLabels:
       app: selenium-grid-scaler
   podMetricsEndpoints:
-    - port: metrics
+    # The Helm chart cannot declare the port of the metrics, so this finds the pod by the one that it has.
+    - port: grpc
+      relabelings:
+        - sourceLabels: [__address__]
+          regex: (.+):\d+
+          targetLabel: __address__
+          replacement: ${1}:9090
       # The namespace label is the ScaledJob's or ScaledObject's, not the scaler's.
       honorLabels: true
 ---
@@ -18,6 +27,8 @@ kind: PrometheusRule
 metadata:
   name: selenium-grid-scaler
   namespace: selenium
+  labels:
+    release: kube-prometheus-stack
 spec:
   groups:
     - name: selenium-grid-scaler
