@@ -1,0 +1,44 @@
+{{- $scaler := .Values.autoscaling.externalScaler }}
+{{- if $scaler }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $scaler.nameOverride }}
+spec:
+  replicas: 0
+  selector:
+    matchLabels: { app: scaler }
+  template:
+    metadata:
+      labels: { app: scaler }
+    spec:
+      containers:
+        - name: scaler
+          image: {{ $scaler.imageRegistry }}/{{ $scaler.imageName }}:{{ $scaler.imageTag }}
+          ports:
+            - containerPort: {{ $scaler.port }}
+---
+{{- end }}
+apiVersion: keda.sh/v1alpha1
+kind: ScaledJob
+metadata:
+  name: selenium-node-chrome
+  labels:
+    component.autoscaling: {{ .Release.Name }}
+  annotations:
+    helm.sh/hook: post-install,post-upgrade,post-rollback
+spec:
+  {{- toYaml .Values.autoscaling.scaledOptions | nindent 2 }}
+  {{- toYaml .Values.autoscaling.scaledJobOptions | nindent 2 }}
+  triggers:
+    - type: {{ if $scaler }}{{ $scaler.enabled | ternary "external" "selenium-grid" }}{{ else }}selenium-grid{{ end }}
+      metadata:
+        scalerAddress: {{ .Values.scalerAddress }}
+        url: {{ .Values.gridUrl }}
+  jobTargetRef:
+    template:
+      spec:
+        restartPolicy: Never
+        containers:
+          - name: node
+            image: selenium/node-chrome
