@@ -3,6 +3,7 @@
 // close() and destroy() are held back from its `goaway` event until that call has returned.
 // grpc-js gives no handle on its sessions: import this module before it, for its effect on node:http2.
 import http2 from "node:http2";
+import process from "node:process";
 
 function guard<Session extends http2.Http2Session>(session: Session): Session {
   let receiving = false;
@@ -24,9 +25,17 @@ function guard<Session extends http2.Http2Session>(session: Session): Session {
 }
 
 const { connect, createSecureServer, createServer } = http2;
-Object.assign(http2, {
+const WRAPPERS = Object.entries({
   connect: (...args: Parameters<typeof connect>) => guard(connect(...args)),
   createServer: (...args: Parameters<typeof createServer>) => createServer(...args).on("session", guard),
   createSecureServer: (...args: Parameters<typeof createSecureServer>) =>
     createSecureServer(...args).on("session", guard),
 });
+// Unlike an assignment, this does not throw if Deno has made the module read-only.
+for (const [name, wrapper] of WRAPPERS) Reflect.set(http2, name, wrapper);
+
+/** Whether the module that `require` gives to grpc-js has the wrappers. */
+export function guardsGoaway(): boolean {
+  const required = process.getBuiltinModule("http2");
+  return WRAPPERS.every(([name, wrapper]) => Reflect.get(required, name) === wrapper);
+}
