@@ -1,23 +1,21 @@
-import type { Demand } from "../src/counting/demand.ts";
-import type { Unclaimed } from "../src/counting/unclaimed.ts";
 import type { Reason } from "../src/base/errors.ts";
-
-/** A `Pool` as JSON. Text crosses to the Worker faster than an object, and serves as a cache key too. */
-export type PoolJson = string;
+import type { Fleet, Plan } from "../src/counting/plan.ts";
 
 /** What the Worker does to the snapshot that a request names. */
 export interface Operations {
+  /** Starts on a response, keeping these further keys of its requests. */
+  open(snapshot: number, keys: string[]): void;
   /** Reads the next chunk of the response, and gives the bytes kept so far. */
   push(snapshot: number, chunk: ArrayBuffer): number;
-  /** Ends the response, and gives the number of requests that could not be read. */
-  end(snapshot: number): number;
-  /** Counts the first pool, and as many of the next as fit in a moment. */
-  count(snapshot: number, pools: PoolJson[]): Demand[];
-  audit(snapshot: number, pools: [name: string, pool: PoolJson][]): Promise<Unclaimed>;
+  /** Ends the response. If it was asked for without sessions and cannot do without them, it is not `usable`. */
+  end(snapshot: number, withSessions: boolean): { usable: boolean; mixed: boolean; skipped: number };
+  plan(snapshot: number, input: { fleet: Fleet; now: number }): Plan;
   drop(snapshot: number): void;
 }
 
-/** Each message, either way, is a list of these. */
 export type Request = [call: number, operation: keyof Operations, snapshot: number, argument: unknown];
 
 export type Reply = [call: number, value: unknown] | [call: number, message: string, reason: Reason];
+
+/** The first message is a shared flag, which the Worker raises while it works. Each later one is a list of requests. */
+export type Message = Int32Array | Request[];

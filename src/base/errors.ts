@@ -3,6 +3,7 @@ export type Reason =
   | "invalid"
   | "limit"
   | "timeout"
+  | "overload"
   | "unreachable"
   | "dns"
   | "tls"

@@ -13,19 +13,29 @@ export const LIMITS = {
   keptOfOne: 2 * MIB,
   /** Bytes kept of one snapshot. */
   kept: 16 * MIB,
+  /** Bytes kept of all snapshots that calls are waiting for, and of those that are kept for reuse. */
+  keptOfAll: 18 * MIB,
+  reused: 10 * MIB,
+  /** Unlike stereotypes on one Node. */
+  stereotypes: 1000,
+  /** Triggers that poll one Grid. */
+  triggers: 1000,
+  /** Bytes of the triggers for the scaler's own Grid, and again of all others. */
+  triggerBytes: 2 * MIB,
+  /** Grids that one resource polls. Beyond that, the oldest are taken for edits. */
+  gridsOfResource: 8,
   /** Characters of a trigger's `capabilities` or `url`. */
   capabilities: 8 * KIB,
   /** Characters of a trigger's user name, password or token. */
   credential: 16 * KIB,
   /** Characters of a browser name, version or platform. */
   name: 256,
-  /** Grid queries in flight at once. */
-  queries: 64,
+  /** Queries in flight at once: to the scaler's own Grid, to those that timed out last time, and to the others. */
+  queries: { own: 4, hung: 16, healthy: 64 },
   /** Bytes of one gRPC message: more than any Kubernetes object, so that GetMetricSpec never fails. */
   message: 2 * MIB,
   /** Open connections to one listening port. */
   connections: 512,
-  /** Triggers, and Grids, that logs and metrics remember. */
-  remembered: 1000,
+  /** Grids whose queries the metrics show. */
   rememberedGrids: 100,
 } as const;

@@ -2,18 +2,18 @@ import type { Server } from "node:http";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Settings } from "./settings.ts";
 import { Connections } from "../grid/connections.ts";
-import { SharedSnapshots } from "../grid/snapshots.ts";
+import type { Clock } from "../base/recent.ts";
+import { Events } from "../fleet/events.ts";
+import { Planner } from "../fleet/planner.ts";
+import { Roster } from "../fleet/roster.ts";
+import { SharedSnapshots } from "../fleet/snapshots.ts";
 import { Health } from "../keda/health.ts";
-import { KnownTriggers } from "../keda/known_triggers.ts";
-import { poller } from "../keda/polls.ts";
+import { answerPoll } from "../keda/polls.ts";
 import { serveGrpc } from "../keda/server.ts";
 import { ScalerService } from "../keda/service.ts";
 import { listen } from "../net/listen.ts";
 import { followFiles, readCertificates } from "../net/pem_files.ts";
-import { Events } from "../telemetry/events.ts";
 import { logChanges } from "../telemetry/journal.ts";
-import type { Clock } from "../telemetry/recent.ts";
-import { UnclaimedWatch } from "../telemetry/unclaimed_watch.ts";
 
 /** Milliseconds that a call has for counting, beyond the Grid's timeout. */
 const COUNTING_TIME = 1000;
@@ -32,20 +32,32 @@ export async function startScaler(settings: Settings, now: Clock = () => perform
   const { gridCaFile, timeout, maxAge } = settings;
   const events = new Events();
   logChanges(events, now);
-  const watch = new UnclaimedWatch(events, now);
   const health = new Health();
   const connections = new Connections(settings);
   const stopFollowing = gridCaFile === undefined
     ? undefined
     : followFiles(() => readCertificates("--grid-ca-file", gridCaFile), (pem) => connections.trust(pem));
-  const inspect = watch.inspect.bind(watch);
-  const snapshots = new SharedSnapshots({ connections, events, timeout, maxAge, inspect });
+  const snapshots = new SharedSnapshots({ connections, events, now, timeout, maxAge });
   const deadline = timeout + COUNTING_TIME;
-  const triggers = new KnownTriggers(settings, now);
+  const roster = new Roster(
+    settings.warmUp,
+    (predecessor, successor) => events.emit("edit", { predecessor, successor }),
+  );
+  const planner = new Planner({ snapshots, events, now, deadline });
+  const polls = { defaults: settings, roster, planner, events, now };
+  events.roster = roster;
+  let method: "GetMetrics" | "IsActive" = "GetMetrics";
   const service = new ScalerService({
-    poll: poller(triggers, snapshots, events, deadline),
-    onCall: (method, status) => events.report("call", { method, status }),
+    poll: (ref) => answerPoll(ref, method, polls),
+    onCall: (method, status) => events.emit("call", { method, status }),
   });
+
+  const handlers = service.handlers();
+  for (const name of ["GetMetrics", "IsActive"] as const) {
+    const handle = handlers[name] as (call: unknown, respond: unknown) => void;
+    handlers[name] = (call: unknown, respond: unknown) => (method = name, handle(call, respond));
+  }
+  service.handlers = () => handlers;
 
   let http: Server | undefined;
   let httpAddress: string | undefined;

@@ -1,4 +1,5 @@
 import { ScalerError } from "../base/errors.ts";
+import { COUNTINGS } from "../counting/pool.ts";
 import { parseHostPatterns } from "../grid/hosts.ts";
 import { parseNoProxy, parseProxy } from "../grid/proxy.ts";
 import { parseAuthType, parseToken } from "../grid/target.ts";
@@ -50,6 +51,22 @@ export const SETTINGS = {
     default: "1s",
     parse: duration,
     help: "How long after it arrived a snapshot is reused.",
+  },
+  counting: {
+    flag: "counting",
+    variables: ["COUNTING"],
+    value: "MODE",
+    default: "fleet",
+    parse: oneOf(COUNTINGS),
+    help: "How to count for triggers that do not say: fleet, or keda for KEDA's own number.",
+  },
+  warmUp: {
+    flag: "warm-up",
+    variables: ["WARM_UP"],
+    value: "DURATION",
+    default: "35s",
+    parse: duration,
+    help: "How long it takes all of a Grid's triggers to poll once.",
   },
   allowedHosts: {
     flag: "grid-allowed-hosts",

@@ -2,20 +2,24 @@ import { LIMITS } from "../base/limits.ts";
 import { display, encode, type Encoded } from "./values.ts";
 
 export const DOWNLOADS = "se:downloadsEnabled";
-const FURTHER_KEY = /\n"(?!(?:browserName|browserVersion|platformName|se:downloadsEnabled)")[^\t]*/g;
+const APP_KEYS = ["appium:app", "appium:appPackage", "appium:bundleId"];
+const NONE: ReadonlyMap<string, Encoded> = new Map();
 
-/** What matching needs of a queued request or a slot's stereotype. */
+/** What matching needs of a queued request, of a slot's stereotype, or of a trigger. */
 export interface Capabilities {
-  /**
-   * Every kept key, as a line of `"key"<tab><encoded value>` between newlines; empty only if there was no key
-   * at all. One string takes a fraction of an object's memory, and tells like capabilities from unlike.
-   */
-  readonly members: string;
   /** These three are empty when absent, and text whatever their type, as the Grid reads them. */
   readonly name: string;
   readonly version: string;
   readonly platform: string;
+  /** The Grid tells an empty platform, which is `any`, from an absent one. */
+  readonly hasPlatform: boolean;
   readonly downloads: boolean;
+  /** It names a native app, for which the Grid ignores the browser and its version. */
+  readonly app: boolean;
+  /** It has no key at all. The Grid never runs such a request. */
+  readonly empty: boolean;
+  /** The other keys that were kept. */
+  readonly further: ReadonlyMap<string, Encoded>;
 }
 
 /** Keys that only a browser's driver reads. They hold the bulk of a request, and whatever names a test. */
@@ -23,40 +27,59 @@ export function isVendorKey(key: string): boolean {
   return key.startsWith("se:") || key.startsWith("goog:") || key.startsWith("moz:") || key.startsWith("ms:");
 }
 
-export function isKept(key: string): boolean {
-  return !isVendorKey(key) || key === DOWNLOADS || key.includes("platformVersion");
+/** The Grid requires such a key of a slot whenever a request has it. */
+export function isPlatformVersion(key: string): boolean {
+  return key.includes("platformVersion");
 }
 
-export function membersOf(source: Record<string, unknown>): string {
-  let members = "";
+/** Whether any rule, the Grid's or KEDA's, can ever read this key. */
+export function canMatter(key: string): boolean {
+  return !isVendorKey(key) || key === DOWNLOADS || isPlatformVersion(key);
+}
+
+/** Whether the key can matter, and has no field of its own in {@link Capabilities}. */
+export function isFurther(key: string): boolean {
+  return key !== "browserName" && key !== "browserVersion" && key !== "platformName" && key !== DOWNLOADS &&
+    canMatter(key);
+}
+
+/** @param keep Picks the keys for `further`. */
+export function capabilitiesOf(
+  source: Record<string, unknown>,
+  keep: (key: string) => boolean = isFurther,
+): Capabilities {
+  let further: Map<string, Encoded> | undefined;
+  let empty = true;
   for (const key in source) {
-    members ||= "\n";
-    if (isKept(key)) members += `${JSON.stringify(key)}\t${encode(source[key])}\n`;
+    empty = false;
+    if (keep(key)) (further ??= new Map()).set(key, encode(source[key]));
   }
-  return members;
-}
-
-export function capabilitiesOf(source: Record<string, unknown>): Capabilities {
   return {
-    members: membersOf(source),
     name: textOf(source.browserName),
     version: textOf(source.browserVersion),
     platform: textOf(source.platformName),
+    hasPlatform: (source.platformName ?? null) !== null,
     downloads: readsAsTrue(source[DOWNLOADS]),
+    app: APP_KEYS.some((key) => (source[key] ?? "") !== ""),
+    empty,
+    further: further ?? NONE,
   };
 }
 
-/** The value of a kept key. */
-export function member({ members }: Capabilities, key: string): Encoded | undefined {
-  const prefix = `\n${JSON.stringify(key)}\t`;
-  const at = members.indexOf(prefix);
-  if (at < 0) return undefined;
-  return members.slice(at + prefix.length, members.indexOf("\n", at + 1));
+/** Text that is the same for capabilities that agree in their fields and in these further keys, by default all. */
+export function identityOf(capabilities: Capabilities, keys?: ReadonlySet<string>): string {
+  const { name, version, platform, hasPlatform, downloads, app, empty, further } = capabilities;
+  const flags = Number(hasPlatform) + 2 * Number(downloads) + 4 * Number(app) + 8 * Number(empty);
+  // The lengths keep one field's end from passing for the next one's start.
+  let identity = `${flags} ${name.length} ${version.length} ${platform.length} ${name}${version}${platform}`;
+  for (const [key, value] of further) {
+    if (keys?.has(key) !== false) identity += `\n${key.length} ${key}${value}`;
+  }
+  return identity;
 }
 
-/** The kept keys other than the name, version, platform and downloads flag. */
-export function furtherKeysOf({ members }: Capabilities): string[] {
-  return members.match(FURTHER_KEY)?.map((key) => JSON.parse(key)) ?? [];
+export function sameIgnoringCase(a: string, b: string): boolean {
+  return a === b || a.toLowerCase() === b.toLowerCase();
 }
 
 function readsAsTrue(value: unknown): boolean {

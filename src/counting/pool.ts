@@ -1,106 +1,108 @@
-import { type Capabilities, capabilitiesOf, DOWNLOADS, isVendorKey, membersOf } from "./capabilities.ts";
-import { gridDifferences, gridMatches } from "./grid_matcher.ts";
-import { platformGroup } from "./platforms.ts";
+import { type Capabilities, capabilitiesOf, isVendorKey, sameIgnoringCase } from "./capabilities.ts";
+import { gridPlatform } from "./platforms.ts";
+import { encode, type Encoded, looselyEqual } from "./values.ts";
 
-/** The Nodes that one trigger scales: which requests they serve, and how they are counted. */
+export const COUNTINGS = ["fleet", "keda"] as const;
+export type Counting = typeof COUNTINGS[number];
+
+/** How many idle Nodes to keep ready while a pool has work. */
+export type Spares = "auto" | { readonly nodes: number } | { readonly percent: number };
+
+/** A trigger's keys, parsed. Undefined is a key that was left out. */
+export interface PoolKeys {
+  readonly browserName: string | undefined;
+  readonly sessionBrowserName: string | undefined;
+  readonly browserVersion: string | undefined;
+  readonly platformName: string | undefined;
+  readonly capabilities: Record<string, unknown> | undefined;
+  readonly nodeMaxSessions: number | undefined;
+  readonly enableManagedDownloads: boolean | undefined;
+  readonly activationThreshold: number | undefined;
+  readonly includeOngoingSessions: boolean | undefined;
+  readonly jobScalingStrategy: string | undefined;
+  readonly counting: Counting;
+  readonly spareNodes: Spares | undefined;
+}
+
+/** The Nodes that one trigger scales: what the trigger says of them, and how they are counted. */
 export interface Pool {
+  readonly namespace: string;
+  /** The name of its ScaledJob or ScaledObject. A trigger on the command line has none. */
+  readonly resource: string;
+  /** Triggers with the same description describe the same pool. */
+  readonly description: string;
   readonly browserName: string;
   readonly sessionBrowserName: string;
   readonly browserVersion: string;
   readonly platformName: string;
-  readonly capabilities: Record<string, unknown>;
-  readonly enableManagedDownloads: boolean;
-  readonly requestMatching: "strict" | "grid";
-  readonly nodeMaxSessions: number;
+  /** The keys of `capabilities` that a request must have. */
+  readonly required: ReadonlyMap<string, Encoded>;
+  /** It may take requests for downloads. */
+  readonly downloads: boolean;
+  /** What the trigger says that its Nodes register. */
+  readonly says: Capabilities;
+  readonly nodeMaxSessions: number | undefined;
   readonly includeOngoingSessions: boolean;
-  readonly ongoingUnit: "sessions" | "nodes";
+  /** The trigger has `includeOngoingSessions` or `jobScalingStrategy`, so its author has minded the strategy. */
+  readonly mindsStrategy: boolean;
   readonly activationThreshold: number;
+  readonly counting: Counting;
+  readonly spareNodes: Spares | undefined;
 }
 
-interface Rule {
-  readonly key: string;
-  /** It comes from the trigger's `capabilities`. */
-  readonly further?: true;
-  holds(theirs: Capabilities): boolean;
+export function poolOf(namespace: string, resource: string, keys: PoolKeys): Pool {
+  const { browserName = "", browserVersion = "", platformName = "", capabilities = {} } = keys;
+  const fields = Object.entries({ browserName, browserVersion, platformName }).filter(([, text]) => text);
+  const written = capabilitiesOf({ platformName: "", ...capabilities, ...Object.fromEntries(fields) });
+  const required = Object.keys(capabilities).filter((key) => !isVendorKey(key)).sort()
+    .map((key) => [key, encode(capabilities[key])] as const);
+  const downloads = written.downloads || (keys.enableManagedDownloads ?? true);
+  const platform = gridPlatform(platformName)?.name ?? platformName.toLowerCase();
+  return {
+    namespace,
+    resource,
+    description: JSON.stringify([browserName.toLowerCase(), browserVersion, platform, downloads, required]),
+    browserName,
+    sessionBrowserName: keys.sessionBrowserName ?? browserName,
+    browserVersion,
+    platformName,
+    required: new Map(required),
+    downloads,
+    says: { ...written, downloads: written.downloads || keys.enableManagedDownloads === true },
+    nodeMaxSessions: keys.nodeMaxSessions || undefined,
+    includeOngoingSessions: keys.includeOngoingSessions ?? subtractsRunningJobs(keys.jobScalingStrategy),
+    mindsStrategy: (keys.includeOngoingSessions ?? keys.jobScalingStrategy) !== undefined,
+    activationThreshold: keys.activationThreshold ?? 0,
+    counting: keys.counting,
+    spareNodes: keys.spareNodes,
+  };
 }
 
-/** Decides which queued requests and which slots are a pool's. */
-export class PoolMatcher {
-  readonly pool: Pool;
-  /** The trigger's own words: its name, version, platform, `capabilities` and downloads flag. */
-  readonly named: Capabilities;
-  /** What a Node of this pool offers, going by its trigger. */
-  readonly stereotype: Capabilities;
-  readonly #asRequest: Capabilities;
-  readonly #requestRules: Rule[];
-  readonly #slotRules: Rule[];
-
-  constructor(pool: Pool) {
-    const { browserName, browserVersion, platformName } = pool;
-    const fields = Object.entries({ browserName, browserVersion, platformName }).filter(([, text]) => text);
-    const asked = { ...pool.capabilities, ...Object.fromEntries(fields) };
-    const downloads = pool.enableManagedDownloads ? { [DOWNLOADS]: true } : {};
-    this.pool = pool;
-    this.named = capabilitiesOf({ ...asked, ...downloads });
-    this.stereotype = capabilitiesOf({ platformName: "any", ...asked, ...downloads });
-    this.#asRequest = capabilitiesOf(asked);
-    const rules = strictRules(pool, this.stereotype.downloads);
-    this.#requestRules = [nameRule([browserName]), ...rules];
-    this.#slotRules = [nameRule([browserName, pool.sessionBrowserName]), ...rules];
-  }
-
-  claims(request: Capabilities): boolean {
-    if (this.pool.requestMatching === "grid") return gridMatches(this.stereotype, request);
-    return this.#requestRules.every((rule) => rule.holds(request));
-  }
-
-  /** Whether keys beyond this request's name, version, platform and downloads flag can decide its claim. */
-  looksFurther(request: Capabilities): boolean {
-    if (this.pool.requestMatching === "grid") return true;
-    return this.#requestRules.some((rule) => rule.further) &&
-      this.#requestRules.every((rule) => rule.further || rule.holds(request));
-  }
-
-  owns(slot: Capabilities): boolean {
-    if (this.#slotRules.every((rule) => rule.holds(slot))) return true;
-    // A "140" pool that grows for "140.0" requests must also see its own busy "140.0" Nodes.
-    return this.pool.requestMatching === "grid" && gridMatches(slot, this.#asRequest);
-  }
-
-  /** The capability keys that keep the pool from claiming this request. */
-  requestDifferences(request: Capabilities): string[] {
-    if (this.pool.requestMatching === "grid") return [...gridDifferences(this.stereotype, request)];
-    return brokenKeys(this.#requestRules, request);
-  }
-
-  /** The capability keys in which this slot differs from the trigger. */
-  slotDifferences(slot: Capabilities): string[] {
-    return brokenKeys(this.#slotRules, slot);
-  }
+/** Whether KEDA takes the running Jobs off the metric, which must then include them. */
+export function subtractsRunningJobs(strategy: string | undefined): boolean {
+  return strategy !== "accurate" && strategy !== "eager";
 }
 
-function brokenKeys(rules: Rule[], theirs: Capabilities): string[] {
-  return rules.filter((rule) => !rule.holds(theirs)).map((rule) => rule.key);
+/** The further keys of requests and stereotypes that counting this pool can read. */
+export function keysOf({ required, says }: Pool): string[] {
+  return [...required.keys(), ...says.further.keys()];
 }
 
-function nameRule(names: string[]): Rule {
-  const folded = names.map((name) => name.toLowerCase());
-  return { key: "browserName", holds: ({ name }) => folded.includes(name.toLowerCase()) };
+/** To the Grid and to KEDA, `any` is the same as no platform. */
+export function namesPlatform({ says }: Pool): boolean {
+  return gridPlatform(says.platform)?.name !== "any";
 }
 
-/** KEDA's rules. A blank value is no wildcard: that keeps two pools from scaling for one request. */
-function strictRules({ browserVersion, platformName, capabilities }: Pool, downloads: boolean): Rule[] {
-  const group = platformGroup(platformName);
-  return [
-    {
-      key: "browserVersion",
-      holds: ({ version }) => version === "" ? browserVersion === "" : browserVersion.startsWith(version),
-    },
-    { key: "platformName", holds: ({ platform }) => platformGroup(platform) === group },
-    { key: DOWNLOADS, holds: (theirs) => downloads || !theirs.downloads },
-    ...Object.keys(capabilities).filter((key) => !isVendorKey(key)).map((key): Rule => {
-      const required = membersOf({ [key]: capabilities[key] });
-      return { key, further: true, holds: ({ members }) => members.includes(required) };
-    }),
-  ];
+/** Whether a slot carries one of the trigger's two names for its browser. */
+export function isOwnBrowser(pool: Pool, { name }: Capabilities): boolean {
+  return sameIgnoringCase(name, pool.browserName) || sameIgnoringCase(name, pool.sessionBrowserName);
+}
+
+/** Whether a request or a stereotype has all of the trigger's `capabilities`, compared as the Grid compares. */
+export function hasRequired({ required }: Pool, { further }: Capabilities): boolean {
+  for (const [key, wanted] of required) {
+    const value = further.get(key);
+    if (value === undefined || !looselyEqual(value, wanted) && !looselyEqual(wanted, value)) return false;
+  }
+  return true;
 }

@@ -1,6 +1,6 @@
 import { LIMITS } from "../base/limits.ts";
 
-/** Stands for a value that is longer or deeper than a trigger may hold, and so equals nothing in one. */
+/** Stands for a value that is not kept, such as one too long for a trigger to hold. It equals no real value. */
 export const UNMATCHABLE = Symbol("unmatchable");
 
 /**
@@ -20,7 +20,7 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 
 export function encode(value: unknown): Encoded {
   const json = canonical(value, LIMITS.nesting);
-  if (json === undefined) return "(too long)";
+  if (json === undefined) return "(not kept)";
   if (json.length <= SHORT) return json;
   return `${json.slice(0, SHOWN).toWellFormed()}…${digest(json)}${digest(json.toLowerCase())}\v`;
 }
@@ -40,8 +40,8 @@ export function looselyEqual(requested: Encoded, offered: Encoded): boolean {
   return requested.startsWith('"') ? folded(requested) === folded(offered) : requested === offered;
 }
 
-/** 53 bits of hash, in 11 characters. It need not resist attack: a collision wins no more than equality. */
-export function digest(text: string): string {
+/** 53 bits of hash. It need not resist attack: a collision wins no more than equality would. */
+export function hash(text: string): number {
   let low = 0x811c9dc5;
   let high = 0x9e3779b9;
   for (let i = 0; i < text.length; i++) {
@@ -49,7 +49,11 @@ export function digest(text: string): string {
     low = Math.imul(low ^ code, 0x01000193);
     high = Math.imul((high ^ (high >>> 15)) + code, 0x85ebca6b);
   }
-  return ((high >>> 11) * 2 ** 32 + (low >>> 0)).toString(36).padStart(DIGEST, "0");
+  return (high >>> 11) * 2 ** 32 + (low >>> 0);
+}
+
+function digest(text: string): string {
+  return hash(text).toString(36).padStart(DIGEST, "0");
 }
 
 /** JSON never holds a raw control character, so one can mark a digest. */

@@ -1,5 +1,4 @@
 import type { ClientRequest, IncomingMessage } from "node:http";
-import { QUERY } from "../snapshot/response.ts";
 import { ScalerError } from "../base/errors.ts";
 import { LIMITS, MIB } from "../base/limits.ts";
 import type { Route } from "./connections.ts";
@@ -7,7 +6,21 @@ import { connectionFailure, statusFailure, timeoutFailure } from "./failures.ts"
 import type { GridTarget } from "./target.ts";
 import { controlTlsFlow } from "../runtime/tls_flow.ts";
 
-const BODY = JSON.stringify({ query: QUERY });
+/**
+ * Each further top-level field would make the Router fetch its whole state once more. Sessions cost it up to a third
+ * of its time, and tell nothing new about a Node that has one stereotype.
+ */
+export function queryText(withSessions: boolean): string {
+  const sessions = withSessions ? " sessions { id slot { stereotype } }" : "";
+  return `{ nodesInfo { nodes { id status sessionCount maxSession stereotypes${sessions} } } ` +
+    "sessionsInfo { sessionQueueRequests } }";
+}
+
+export interface QueryOptions {
+  readonly withSessions: boolean;
+  /** Milliseconds for all of it: connecting, the whole body, and the sink's work. */
+  readonly timeout: number;
+}
 
 /** Takes a response's body. A failure of either method ends the query. */
 export interface Sink<T> {
@@ -21,10 +34,14 @@ export interface Sink<T> {
 /**
  * Asks a Grid for its snapshot, and streams the answer into the sink no faster than the sink takes it.
  *
- * @param timeout Milliseconds for all of it: connecting, the whole body, and the sink's work.
  * @throws {ScalerError} for `describeFailure` to finish.
  */
-export function queryGrid<T>(target: GridTarget, route: Route, timeout: number, sink: Sink<T>): Promise<T> {
+export function queryGrid<T>(
+  target: GridTarget,
+  route: Route,
+  { withSessions, timeout }: QueryOptions,
+  sink: Sink<T>,
+): Promise<T> {
   const { promise, resolve, reject } = Promise.withResolvers<T>();
   let request: ClientRequest | undefined;
   let answered = false;
@@ -60,7 +77,7 @@ export function queryGrid<T>(target: GridTarget, route: Route, timeout: number, 
       if (request!.reusedSocket && !answered && ["ECONNRESET", "EPIPE"].includes(error.code!)) send();
       else fail(connectionFailure(error, target, route.proxy, answered));
     });
-    request.end(BODY);
+    request.end(JSON.stringify({ query: queryText(withSessions) }));
   }
 
   function receive(response: IncomingMessage): void {

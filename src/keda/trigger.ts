@@ -1,4 +1,4 @@
-import type { Pool } from "../counting/pool.ts";
+import { type Counting, COUNTINGS, type Pool, poolOf, type Spares } from "../counting/pool.ts";
 import { isObject, isShallow } from "../counting/values.ts";
 import { ScalerError } from "../base/errors.ts";
 import { type GridRequest, parseAuthType, parseToken } from "../grid/target.ts";
@@ -7,7 +7,7 @@ import { LIMITS } from "../base/limits.ts";
 import { atMost, boolean, integer, mustBe, oneOf, parseNamed, type Parser } from "../base/parsers.ts";
 import type { Metadata } from "./protocol.ts";
 
-const name = atMost(LIMITS.name, String);
+const shortText = atMost(LIMITS.name, String);
 
 /** The keys that say which Grid to ask, and how. */
 export const GRID_KEYS = {
@@ -21,19 +21,21 @@ export const GRID_KEYS = {
 
 /** The keys that describe the pool. */
 export const POOL_KEYS = {
-  browserName: name,
-  sessionBrowserName: name,
-  browserVersion: name,
-  platformName: name,
+  browserName: shortText,
+  sessionBrowserName: shortText,
+  browserVersion: shortText,
+  platformName: shortText,
   capabilities: atMost(LIMITS.capabilities, parseCapabilities),
   nodeMaxSessions: parseMaxSessions,
   enableManagedDownloads: boolean,
   activationThreshold: integer,
   includeOngoingSessions: boolean,
   jobScalingStrategy: oneOf(["default", "custom", "accurate", "eager"]),
-  ongoingUnit: oneOf(["sessions", "nodes"]),
-  requestMatching: oneOf(["strict", "grid"]),
+  counting: oneOf(COUNTINGS),
+  spareNodes: parseSpares,
 };
+
+export const TRIGGER_KEYS: string[] = [...Object.keys(GRID_KEYS), ...Object.keys(POOL_KEYS)];
 
 /** @throws {ScalerError} naming the key. */
 export function parseGrid(metadata: Metadata): GridRequest {
@@ -41,27 +43,20 @@ export function parseGrid(metadata: Metadata): GridRequest {
   return { ...values, unsafeSsl: values.unsafeSsl ?? false };
 }
 
-/** @throws {ScalerError} naming the key. */
-export function parsePool(metadata: Metadata): Pool {
-  const values = parseKeys(metadata, POOL_KEYS);
-  return {
-    browserName: values.browserName ?? "",
-    sessionBrowserName: values.sessionBrowserName ?? values.browserName ?? "",
-    browserVersion: values.browserVersion ?? "",
-    platformName: values.platformName ?? "",
-    capabilities: values.capabilities ?? {},
-    enableManagedDownloads: values.enableManagedDownloads ?? true,
-    requestMatching: values.requestMatching ?? "strict",
-    nodeMaxSessions: values.nodeMaxSessions || 1,
-    includeOngoingSessions: values.includeOngoingSessions ?? subtractsRunningJobs(values.jobScalingStrategy),
-    ongoingUnit: values.ongoingUnit ?? "sessions",
-    activationThreshold: values.activationThreshold ?? 0,
-  };
+/** Whose trigger it is, and the scaler's default for the key `counting`. */
+export interface Context {
+  readonly namespace?: string;
+  readonly name?: string;
+  readonly counting?: Counting;
 }
 
-/** Whether KEDA takes the running Jobs off the metric, which must then include their sessions. */
-export function subtractsRunningJobs(strategy: string | undefined): boolean {
-  return strategy !== "accurate" && strategy !== "eager";
+/** @throws {ScalerError} naming the key. */
+export function parsePool(
+  metadata: Metadata,
+  { namespace = "", name = "", counting = "fleet" }: Context = {},
+): Pool {
+  const values = parseKeys(metadata, POOL_KEYS);
+  return poolOf(namespace, name, { ...values, counting: values.counting ?? counting });
 }
 
 /** The built-in scaler's name, case and spaces kept, so that an HPA keeps its metric on migration. */
@@ -89,6 +84,14 @@ function parseKeys<Keys extends Record<string, Parser<unknown>>>(
 function parseMaxSessions(text: string): number {
   if (integer(text) < 0) throw mustBe("0 or more", text);
   return integer(text);
+}
+
+function parseSpares(text: string): Spares | undefined {
+  if (text.toLowerCase() === "auto") return "auto";
+  const [, nodes, percent] = /^\+?(?:(\d{1,6})|(\d{1,4}(?:\.\d{1,3})?)\s*%)$/.exec(text) ?? [];
+  if (!nodes && !percent) throw mustBe("a number of Nodes, a percentage such as 25%, or auto", text);
+  if (Number(nodes ?? percent) === 0) return undefined;
+  return nodes ? { nodes: Number(nodes) } : { percent: Number(percent) };
 }
 
 function parseCapabilities(text: string): Record<string, unknown> {

@@ -1,5 +1,5 @@
 import { KIB, LIMITS } from "../base/limits.ts";
-import { isKept } from "../counting/capabilities.ts";
+import { canMatter } from "../counting/capabilities.ts";
 import { JsonScanner, type JsonVisitor } from "./json_scanner.ts";
 import { UNMATCHABLE } from "../counting/values.ts";
 
@@ -17,7 +17,7 @@ export class EmbeddedJson {
   #large: { scanner: JsonScanner; condenser: Condenser } | undefined;
   #broken = false;
 
-  /** @param depth How many brackets are open where capabilities' keys stand. */
+  /** @param depth How deep the capabilities lie: 1 in `{…}`, and 3 in `[{"stereotype": {…}}]`. */
   constructor(depth: number) {
     this.#depth = depth;
   }
@@ -60,7 +60,10 @@ export class EmbeddedJson {
 
 type Container = unknown[] | Record<string, unknown>;
 
-/** Builds a document's value, less the capabilities that matching ignores and those too long to match. */
+/**
+ * Builds a large document's value from its tokens, but without its bulk. The value of a capability that no rule
+ * reads, or that is longer than any trigger could require, is skipped and replaced by {@link UNMATCHABLE}.
+ */
 class Condenser implements JsonVisitor {
   value: unknown;
   bytes = 0;
@@ -70,7 +73,7 @@ class Condenser implements JsonVisitor {
   #key = "";
   #text = "";
   #capability: string | undefined;
-  /** No more than the characters that the current capability's value takes in a trigger. */
+  /** The characters of the current capability's value so far. Written in a trigger, it would take no fewer. */
   #length = 0;
   #skipping = false;
 
@@ -98,8 +101,8 @@ class Condenser implements JsonVisitor {
     if (this.#depth === this.#capabilityDepth) {
       this.#length = 0;
       this.#skipping = false;
-      // Ignored keys share one entry: all that counts of them is that there are some.
-      this.#capability = isKept(name) ? name : "se:";
+      // Keys that cannot matter are all stored under one, which is enough to show that the request is not empty.
+      this.#capability = canMatter(name) || name === "se:containerName" ? name : "se:";
       if (this.#capability !== name) return this.#skip();
       this.#charge(name.length);
     } else if (!this.#admit(name.length)) return;
@@ -120,7 +123,7 @@ class Condenser implements JsonVisitor {
     if (this.#admit(1)) this.#add(value);
   }
 
-  /** Whether a token of this many characters is still wanted. */
+  /** Counts the next token of a capability's value, and says whether that value is still short enough to keep. */
   #admit(characters: number): boolean {
     if (this.#skipping) return false;
     this.#length += characters;
@@ -129,6 +132,7 @@ class Condenser implements JsonVisitor {
     return !this.#skipping;
   }
 
+  /** Drops what has been built of the current capability's value, and ignores the rest of it. */
   #skip(): void {
     this.#skipping = true;
     this.#text = "";

@@ -1,8 +1,9 @@
 import { ScalerError } from "../base/errors.ts";
 import { KIB, LIMITS } from "../base/limits.ts";
 import { JsonError, JsonScanner } from "./json_scanner.ts";
-import { ResponseVisitor } from "./response.ts";
-import { release, type Snapshot, SnapshotBuilder } from "../counting/snapshot.ts";
+import { ResponseVisitor, unreadableNode } from "./response.ts";
+import type { Snapshot } from "../counting/snapshot.ts";
+import { SnapshotBuilder } from "./builder.ts";
 
 /** Bytes decoded at a time. Text any longer would outlive V8's young generation, and pile up in the old one. */
 const SLICE = 16 * KIB;
@@ -14,9 +15,26 @@ const SLICE = 16 * KIB;
  */
 export class SnapshotReader {
   readonly #decoder = new TextDecoder();
-  readonly #builder = new SnapshotBuilder();
-  readonly #visitor = new ResponseVisitor(this.#builder);
-  readonly #scanner = new JsonScanner(this.#visitor, LIMITS.nesting);
+  readonly #builder: SnapshotBuilder;
+  readonly #visitor: ResponseVisitor;
+  readonly #scanner: JsonScanner;
+
+  /** @param fleetKeys The further keys of requests that the fleet can read. The snapshot serves no other fleet. */
+  constructor(fleetKeys: Iterable<string>) {
+    this.#builder = new SnapshotBuilder(fleetKeys);
+    this.#visitor = new ResponseVisitor(this.#builder);
+    this.#scanner = new JsonScanner(this.#visitor, LIMITS.nesting);
+  }
+
+  /** Some Node has slots of several stereotypes, so that the Grid must be asked for its sessions too. */
+  get mixed(): boolean {
+    return this.#builder.mixed;
+  }
+
+  /** Such a Node is busy, and the response leaves its sessions out. */
+  get lacksSessions(): boolean {
+    return this.#builder.lacksSessions;
+  }
 
   /** Memory held so far. */
   get bytes(): number {
@@ -41,12 +59,8 @@ export class SnapshotReader {
       throw explained(error);
     }
     this.#visitor.end();
+    if (this.#builder.lacksSessions) throw unreadableNode("sessions");
     return this.#builder.build();
-  }
-
-  /** Frees what an unfinished response holds outside the heap. */
-  release(): void {
-    release(this.#builder.build());
   }
 }
 

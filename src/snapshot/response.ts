@@ -1,14 +1,8 @@
 import { ScalerError } from "../base/errors.ts";
-import type { Queued } from "../counting/crowd.ts";
 import { EmbeddedJson } from "./embedded_json.ts";
 import type { JsonVisitor } from "./json_scanner.ts";
-import { Lookalikes } from "./lookalikes.ts";
-import type { SnapshotBuilder } from "../counting/snapshot.ts";
+import type { NodeFields, SnapshotBuilder } from "./builder.ts";
 import { isObject } from "../counting/values.ts";
-
-/** Each further top-level field would make the Router fetch its whole state once more. */
-export const QUERY = "{ nodesInfo { nodes { status sessionCount maxSession stereotypes " +
-  "sessions { slot { stereotype } } } } sessionsInfo { sessionQueueRequests } }";
 
 /** Characters kept of a GraphQL error's message: far more than are shown, so that a secret is seen whole. */
 const ERROR_MESSAGE_LENGTH = 2000;
@@ -19,11 +13,13 @@ const KEYS = {
   error: ["message"],
   data: ["nodesInfo", "sessionsInfo"],
   nodesInfo: ["nodes"],
-  node: ["status", "sessionCount", "maxSession", "stereotypes", "sessions"],
-  session: ["slot"],
+  node: ["id", "status", "sessionCount", "maxSession", "stereotypes", "sessions"],
+  session: ["id", "slot"],
   slot: ["stereotype"],
   sessionsInfo: ["sessionQueueRequests"],
 } as const;
+/** A saved response may lack a Node's id, and the brief query leaves out its sessions. */
+const REQUIRED = ["status", "sessionCount", "maxSession", "stereotypes"] as const;
 const ELEMENTS = {
   errors: "error",
   nodes: "node",
@@ -36,30 +32,31 @@ const keysAt = new Map<string, readonly Place[]>(Object.entries(KEYS));
 const elementAt = new Map<string, Place>(Object.entries(ELEMENTS));
 
 /** What has been seen of the Node being read. */
-interface NodeFields {
+interface NodeSoFar {
+  id: string | undefined;
   status: string | undefined;
   sessionCount: number | undefined;
   maxSession: number | undefined;
   stereotypes: true | undefined;
-  sessions: true | undefined;
+  sessionIds: string[] | undefined;
 }
 
-function noFields(): NodeFields {
+function noFields(): NodeSoFar {
   return {
+    id: undefined,
     status: undefined,
     sessionCount: undefined,
     maxSession: undefined,
     stereotypes: undefined,
-    sessions: undefined,
+    sessionIds: undefined,
   };
 }
 
-/** Follows the tokens of the answer to {@link QUERY}, and gives its Nodes and requests to the builder. */
+/** Follows the tokens of a Grid's response, and gives its Nodes and requests to the builder. */
 export class ResponseVisitor implements JsonVisitor {
   readonly #builder: SnapshotBuilder;
   readonly #capabilities = new EmbeddedJson(1);
   readonly #stereotypes = new EmbeddedJson(3);
-  readonly #lookalikes = new Lookalikes<Queued>();
   readonly #parents: Place[] = [];
   readonly #lists = new Set<Place>();
   #place: Place = "response";
@@ -83,7 +80,7 @@ export class ResponseVisitor implements JsonVisitor {
       return;
     }
     this.#place = elementAt.get(place) ?? "other";
-    if (place === "sessions") this.#node.sessions = true;
+    if (place === "sessions") this.#node.sessionIds = [];
     if (place !== "nodes" && place !== "sessionQueueRequests") return;
     if (this.#lists.has(place)) throw notASnapshot();
     this.#lists.add(place);
@@ -100,17 +97,17 @@ export class ResponseVisitor implements JsonVisitor {
 
   text(quoted: string, last: boolean): void {
     const place = this.#place;
-    if (place === "request") {
-      this.#request(quoted, last);
-    } else if (place === "stereotype" || place === "stereotypes") {
+    if (place === "request" || place === "stereotype" || place === "stereotypes") {
       const json = place === "stereotypes" ? this.#stereotypes : this.#capabilities;
       json.push(JSON.parse(quoted));
-      if (last) this.#slots(json.end());
-    } else if (place === "status" || place === "message") {
+      if (last && place === "request") this.#request(json.end());
+      else if (last) this.#slots(json.end());
+    } else if (place === "status" || place === "id" || place === "message") {
       this.#text = (this.#text + JSON.parse(quoted)).slice(0, ERROR_MESSAGE_LENGTH);
       if (!last) return;
       if (place === "message") throw graphqlError(this.#text);
-      this.#node.status = this.#text;
+      if (this.#parents.at(-1) === "session") this.#node.sessionIds!.push(this.#text);
+      else this.#node[place] = this.#text;
       this.#text = "";
     } else if (last) {
       this.literal(false);
@@ -128,17 +125,9 @@ export class ResponseVisitor implements JsonVisitor {
     if (this.#lists.size < 2) throw notASnapshot();
   }
 
-  #request(quoted: string, last: boolean): void {
-    const whole = last && this.#capabilities.bytes === 0;
-    const known = whole && this.#lookalikes.find(quoted);
-    if (known) return void known.count++;
-    this.#capabilities.push(JSON.parse(quoted));
-    if (!last) return;
-    const request = this.#capabilities.end();
-    if (!isObject(request)) return this.#builder.skipRequest();
-    const queued = this.#builder.addRequest(request);
-    // A kind that has come this often will come again, and repay the learning.
-    if (whole && queued && queued.count % 16 === 0) this.#lookalikes.learn(quoted, queued);
+  #request(value: unknown): void {
+    if (isObject(value)) this.#builder.addRequest(value);
+    else this.#builder.skipRequest();
   }
 
   #slots(value: unknown): void {
@@ -163,15 +152,20 @@ export class ResponseVisitor implements JsonVisitor {
         throw graphqlError("");
       case "request":
         return this.#builder.skipRequest();
+      case "nodes":
+        return this.#builder.endNodes();
+      case "sessions":
+        if (!this.#node.sessionIds) throw unreadableNode("sessions");
+        return;
       case "session":
         if (this.#slotsOfSession !== 1) throw unreadableNode("sessions");
         this.#slotsOfSession = 0;
         return;
       case "node": {
         const node = this.#node;
-        const missing = KEYS.node.find((key) => node[key] === undefined);
+        const missing = REQUIRED.find((key) => node[key] === undefined);
         if (missing) throw unreadableNode(missing);
-        this.#builder.addNode(node.status!, node.maxSession!, node.sessionCount!);
+        this.#builder.addNode(node as NodeFields);
         this.#node = noFields();
       }
     }
@@ -194,7 +188,7 @@ function notASnapshot(): ScalerError {
   );
 }
 
-function unreadableNode(field: string): ScalerError {
+export function unreadableNode(field: string): ScalerError {
   return new ScalerError(
     "malformed",
     `lists a Node whose "${field}" cannot be read; check the Grid's version`,

@@ -1,29 +1,44 @@
-import { digest } from "../counting/values.ts";
+import { ScalerError } from "../base/errors.ts";
+import { log } from "../base/log.ts";
+import { type Clock, Recent } from "../base/recent.ts";
+import { hash } from "../counting/values.ts";
+import type { Events } from "../fleet/events.ts";
+import type { Label } from "../fleet/trigger.ts";
 import { GridError } from "../grid/failures.ts";
 import type { GridTarget } from "../grid/target.ts";
-import type { Events, Resource } from "./events.ts";
-import { log } from "../base/log.ts";
-import { type Clock, Recent } from "./recent.ts";
+
+const CAPACITY = 1000;
 
 /** Logs what changes, not what repeats: 138 triggers poll every few seconds. */
 export function logChanges(events: Events, now: Clock): void {
-  const metrics = new Recent<number>(now);
-  const rejected = new Recent<string>(now);
-  const failing = new Recent<string>(now);
-  const skipping = new Recent<boolean>(now);
+  const refusing = new Recent<true>(now, { capacity: CAPACITY });
+  const failing = new Recent<string>(now, { capacity: CAPACITY });
+  const skipping = new Recent<boolean>(now, { capacity: CAPACITY });
 
-  events.on("demand", ({ resource, demand }) => {
-    if (rejected.delete(resource.id)) log.info("trigger has recovered", fields(resource));
-    const previous = metrics.set(resource.id, demand.metric);
-    if (previous === demand.metric) log.debug("metric unchanged", () => ({ ...fields(resource), ...demand }));
-    else log.info("metric changed", { ...fields(resource), previous, ...demand });
+  // All triggers that are past one limit get the same message, and one line will do for them.
+  function logRefusal(label: Label, error: ScalerError): void {
+    if (!refusing.set(error.message, true)) logFailure(label, error);
+  }
+  events.on("refusal", ({ label, error }) => logRefusal(label, error));
+
+  events.on("outcome", ({ trigger: { label, outcome }, previous }) => {
+    if (outcome instanceof ScalerError) {
+      if (outcome.reason === "limit" && isOwnFault(outcome)) return logRefusal(label, outcome);
+      if (isOwnFault(outcome) && !(isOwnFault(previous) && previous.reason === outcome.reason)) {
+        logFailure(label, outcome);
+      }
+      return;
+    }
+    if (isOwnFault(previous)) log.info("trigger has recovered", { ...label });
+    const before = previous instanceof ScalerError ? undefined : previous?.metric;
+    if (before === outcome!.metric) log.debug("metric unchanged", () => ({ ...label, ...outcome }));
+    else log.info("metric changed", { ...label, previous: before, ...outcome });
   });
 
-  events.on("pollFailure", ({ resource, error }) => {
-    // That is logged once for the Grid, not for each of its triggers.
-    if (error instanceof GridError) return;
-    if (rejected.set(resource.id, error.reason) === error.reason) return;
-    log.warn("trigger is failing", { ...fields(resource), reason: error.reason, error: error.message });
+  events.on("edit", ({ predecessor, successor }) => {
+    const corrected = predecessor.reading instanceof ScalerError &&
+      !(successor.reading instanceof ScalerError);
+    log.info(corrected ? "trigger has recovered" : "trigger was edited", { ...successor.label });
   });
 
   events.on("query", ({ target, seconds, bytes, skipped }) => {
@@ -41,11 +56,16 @@ export function logChanges(events: Events, now: Clock): void {
   });
 }
 
-function fields({ namespace, name, metricName }: Resource): Record<string, string> {
-  return { namespace, name, metricName };
+function logFailure(label: Label, { reason, message }: ScalerError): void {
+  log.warn("trigger is failing", { ...label, reason, error: message });
+}
+
+/** A Grid's failure is logged once for the Grid, not for each of its triggers. */
+function isOwnFault(outcome: unknown): outcome is ScalerError {
+  return outcome instanceof ScalerError && !(outcome instanceof GridError);
 }
 
 /** A Grid may refuse one trigger's credentials and accept another's. */
 function gridKey(target: GridTarget): string {
-  return digest(target.key);
+  return String(hash(target.key));
 }

@@ -1,19 +1,19 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { Demand } from "../counting/demand.ts";
-import type { Reason } from "../base/errors.ts";
+import type { Demand } from "../counting/number.ts";
+import { type Reason, ScalerError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { Events, Resource } from "./events.ts";
-import { type Clock, Recent } from "./recent.ts";
+import type { Events } from "../fleet/events.ts";
+import { type Clock, Recent } from "../base/recent.ts";
 
 const PREFIX = "selenium_grid_scaler_";
 
 const PARTS: [name: string, part: keyof Demand, help: string][] = [
   ["metric", "metric", "The number last given to KEDA."],
-  ["active", "active", "1 if the metric is above the activation threshold."],
+  ["active", "active", "1 if KEDA was last told that the trigger is active."],
   ["claimed_requests", "claimed", "Queued requests that the trigger claims."],
   ["placed_requests", "placed", "Claimed requests that free slots will take."],
   ["new_nodes", "newNodes", "Nodes needed for the other claimed requests."],
-  ["ongoing", "ongoing", "Busy sessions, or busy Nodes with ongoingUnit: nodes."],
+  ["ongoing", "ongoing", "Nodes in use, or sessions with counting: keda."],
 ];
 
 /** Keeps Prometheus metrics of the server's events. Series of triggers and Grids go when those are forgotten. */
@@ -44,20 +44,16 @@ export function collectMetrics(
     buckets: [0.01, 0.03, 0.1, 0.3, 1, 2, 3, 10],
   });
 
-  const demands = new Recent<{ resource: Resource; demand: Demand }>(now);
   const causes = new Set<Reason>();
   const grids = new Recent<true>(now, {
     capacity: LIMITS.rememberedGrids,
     forget(grid) {
-      for (const metric of [unclaimed, size, duration]) metric.remove({ grid });
+      for (const metric of [size, duration]) metric.remove({ grid });
       for (const cause of causes) failures.remove({ grid, cause });
     },
   });
 
   events.on("call", (labels) => calls.inc(labels));
-  events.on("demand", (event) => demands.set(event.resource.id, event));
-  // An old value would hide that KEDA is getting none.
-  events.on("pollFailure", ({ resource }) => demands.delete(resource.id));
   events.on("query", ({ target: { name: grid }, seconds, bytes }) => {
     grids.set(grid, true);
     duration.observe({ grid }, seconds);
@@ -67,22 +63,23 @@ export function collectMetrics(
     grids.set(grid, true);
     causes.add(error.reason);
     failures.inc({ grid, cause: error.reason });
-    unclaimed.remove({ grid });
-  });
-  events.on("unclaimed", ({ grid, total }) => {
-    if (grids.get(grid)) unclaimed.set({ grid }, total);
   });
 
   return {
     contentType: registry.contentType,
     render() {
       grids.expire();
-      const current = demands.values();
-      for (const { part, gauge } of parts) {
-        gauge.reset();
-        for (const { resource: { namespace, name, metricName }, demand } of current) {
-          gauge.set({ namespace, name, metric_name: metricName }, Number(demand[part]));
+      for (const gauge of [unclaimed, ...parts.map(({ gauge }) => gauge)]) gauge.reset();
+      for (const { trigger, fleet } of events.roster.entries(now())) {
+        const { label: { namespace, name, metricName }, outcome } = trigger;
+        // An old value would hide that KEDA is getting none.
+        if (!fleet?.isPolling(trigger) || !outcome || outcome instanceof ScalerError) continue;
+        for (const { part, gauge } of parts) {
+          gauge.set({ namespace, name, metric_name: metricName }, Number(outcome[part]));
         }
+        if (fleet.refusal(now())) continue;
+        const total = fleet.latest!.plan.unclaimed.reduce((sum, { count }) => sum + count, 0);
+        unclaimed.set({ grid: fleet.name }, total);
       }
       return registry.metrics();
     },

@@ -5,7 +5,7 @@ import { runScaler } from "../support/scaler.ts";
 
 async function check(cases) {
   using grid = await fakeGrid("");
-  await using scaler = await runScaler({ SE_GRID_URL: grid.url });
+  await using scaler = await runScaler({ SE_GRID_URL: grid.url, COUNTING: "keda" });
   for (const { id, metadata, response, expect } of cases) {
     grid.answer = response;
     if (expect === "error") {
@@ -47,7 +47,7 @@ const CAPTURES = {
     [{ ...chrome, enableManagedDownloads: "false" }, 5, 0],
     [{ ...chrome, platformName: "Windows 10" }, 1, 0],
     [{ ...chrome, browserVersion: "131.0" }, 1, 0],
-    [{ ...chrome131, requestMatching: "grid" }, 11, 0],
+    [{ ...chrome131, counting: "fleet" }, 11, 0],
   ],
   "queue-odd-types.json": [
     [chrome, 2, 0],
@@ -69,15 +69,15 @@ const CAPTURES = {
     [{ platformName: "android", capabilities: '{"appium:platformVersion":"14"}' }, 1, 0],
   ],
   "hub-reserved-slot.json": [[chrome131, 0, 1], [firefox133, 0, 0]],
-  "hub-mixed-node.json": [[{ ...chrome131, requestMatching: "grid" }, 3, 1], [chrome, 3, 0], [
+  "hub-mixed-node.json": [[{ ...chrome131, counting: "fleet" }, 3, 1], [chrome, 3, 0], [
     firefox133,
     0,
     1,
   ]],
   "hub-burst-hidden-requests.json": [[chrome131, 0, 1]],
-  "hub-draining-and-down.json": [[{ ...chrome131, requestMatching: "grid" }, 1, 1], [firefox133, 0, 1]],
-  "standalone-real-chromium.json": [[{ ...chrome, requestMatching: "grid" }, 1, 1]],
-  "distributed-healthy.json": [[{ ...chrome131, requestMatching: "grid" }, 1, 1], [
+  "hub-draining-and-down.json": [[{ ...chrome131, counting: "fleet" }, 1, 1], [firefox133, 0, 1]],
+  "standalone-real-chromium.json": [[{ ...chrome, counting: "fleet" }, 1, 1]],
+  "distributed-healthy.json": [[{ ...chrome131, counting: "fleet" }, 1, 1], [
     { browserName: "firefox" },
     1,
     0,
@@ -91,14 +91,16 @@ const CAPTURES = {
 
 Deno.test("responses of a real Grid", async () => {
   using grid = await fakeGrid("");
-  await using scaler = await runScaler({ SE_GRID_URL: grid.url });
+  await using scaler = await runScaler({ SE_GRID_URL: grid.url, COUNTING: "keda", WARM_UP: "0" });
   for (const { file, httpStatus } of JSON.parse(dataFile("captures/index.json"))) {
     grid.answer = (response) => response.writeHead(httpStatus).end(dataFile(`captures/${file}`));
     if (CAPTURES[file] instanceof RegExp) {
       await scaler.fails(chrome, "UNAVAILABLE", CAPTURES[file]);
       continue;
     }
-    for (const [trigger, ...expected] of CAPTURES[file]) {
+    for (const [i, [keys, ...expected]] of CAPTURES[file].entries()) {
+      // Each is a fleet of its own.
+      const trigger = { ...keys, url: `${grid.url}?${file}-${i}` };
       const newNodes = await scaler.metric({ ...trigger, includeOngoingSessions: "false" });
       assert.deepEqual(
         [newNodes, await scaler.metric(trigger) - newNodes],

@@ -60,7 +60,11 @@ Deno.test("KEDA's calls", async (t) => {
       [{ activationThreshold: "0x10" }, /^activationThreshold must be a whole number, not "0x10"/],
       [{ unsafeSsl: "yes\n\x1b[31m" }, /^unsafeSsl must be true or false, not "yes\\u000a\\u001b\[31m"/],
       [{ capabilities: "[]" }, /^capabilities must be a JSON object/],
-      [{ requestMatching: "loose" }, /^requestMatching must be one of strict, grid/],
+      [{ counting: "loose" }, /^counting must be one of fleet, keda/],
+      [
+        { spareNodes: "-1" },
+        /^spareNodes must be a number of Nodes, a percentage such as 25%, or auto, not "-1"/,
+      ],
       [{ username: "admin" }, /^username is set but password is not.*passwordFromEnv/],
     ];
     for (const [keys, message] of cases) {

@@ -16,11 +16,13 @@ Deno.test("each fault of a Grid has its own message, and the next poll is right 
   using grid = await fakeGrid(BODY);
   using secure = await fakeGrid(BODY, await certificate("grid"));
   using notHttp = await serve(createServer((socket) => socket.end("SSH-2.0\r\n")));
-  await using scaler = await runScaler({ SE_GRID_HTTP_TIMEOUT: "500ms" });
+  await using patient = await runScaler({ SE_GRID_HTTP_TIMEOUT: "60s" });
+  // Only the faults that are timeouts meet a short one, so that a busy machine turns no other into one.
+  await using hasty = await runScaler({ SE_GRID_HTTP_TIMEOUT: "2s" });
 
   const answers = {
-    "frozen": [() => {}, /did not answer within 500 ms.*--grid-http-timeout/],
-    "stall in mid-body": [(response) => half(response), /did not finish its answer within 500 ms/],
+    "frozen": [() => {}, /did not answer within 2000 ms.*--grid-http-timeout/],
+    "stall in mid-body": [(response) => half(response), /did not finish its answer within 2000 ms/],
     "trickle": [(response) => {
       const timer = setInterval(() => response.write(" "), 20);
       response.on("close", () => clearInterval(timer));
@@ -43,11 +45,12 @@ Deno.test("each fault of a Grid has its own message, and the next poll is right 
   };
   for (const [name, [answer, message]] of Object.entries(answers)) {
     await t.step(name, async () => {
+      const scaler = message.source.startsWith("did not") ? hasty : patient;
       grid.answer = answer;
       const details = await scaler.fails(grid.chrome, "UNAVAILABLE", message);
       assert.ok(details.startsWith(`Grid ${grid.url} `) && !details.includes("body text"), details);
       grid.answer = BODY;
-      assert.equal(await scaler.metric(grid.chrome), 50);
+      assert.equal(await until("an answer", () => scaler.metric(grid.chrome).catch(() => {})), 50);
     });
   }
   assert.ok(grid.requests.every(({ url }) => url === "/graphql"));
@@ -60,9 +63,9 @@ Deno.test("each fault of a Grid has its own message, and the next poll is right 
     "not HTTP": [`http://127.0.0.1:${notHttp.port}/`, /without an HTTP answer/],
   };
   for (const [name, [url, message]] of Object.entries(urls)) {
-    await t.step(name, () => scaler.fails({ url }, "UNAVAILABLE", message).then(() => {}));
+    await t.step(name, () => patient.fails({ url }, "UNAVAILABLE", message).then(() => {}));
   }
-  assert.deepEqual(scaler.logs("uncaught error"), []);
+  assert.deepEqual([patient, hasty].flatMap((scaler) => scaler.logs("uncaught error")), []);
 });
 
 Deno.test("an unknown short host name suggests the namespace-qualified one", async () => {
@@ -80,12 +83,12 @@ Deno.test("a failure that repeats is logged when it starts and when it ends", as
   using grid = await fakeGrid(withStatus(503));
   await using scaler = await runScaler();
   for (let i = 0; i < 5; i++) {
-    await scaler.fails({ ...grid.chrome, browserVersion: `${i}` }, "UNAVAILABLE", /503/);
+    await assert.rejects(scaler.metric({ ...grid.chrome, browserVersion: `${i}` }, `pool-${i}`), /503/);
     await scaler.fails({ ...grid.chrome, nodeMaxSessions: "x" }, "INVALID_ARGUMENT", /nodeMaxSessions/);
   }
   grid.answer = BODY.replace("[\n", '["{", "{",');
-  await scaler.poll(grid.chrome);
-  await scaler.poll(grid.chrome);
+  await scaler.poll(grid.chrome, "sound");
+  await scaler.poll(grid.chrome, "sound");
   await scaler.kill("SIGTERM");
   assert.deepEqual(scaler.logs().map(({ level, message }) => `${level}: ${message}`).slice(1, -2), [
     "error: Grid is failing",
@@ -95,6 +98,16 @@ Deno.test("a failure that repeats is logged when it starts and when it ends", as
     "info: metric changed",
   ]);
 });
+
+/** Requests that each keep about 100 KiB, because they differ, and a Node has all their keys. */
+function unlike(count) {
+  const keys = Object.fromEntries(Array.from({ length: 100 }, (_, i) => [`my:${"k".repeat(500)}${i}`, 1]));
+  const stereotype = { browserName: "firefox", "my:run": 0, ...keys };
+  return sampleResponse(
+    [{ stereotype }],
+    Array.from({ length: count }, (_, i) => ({ ...CHROME, "my:run": i, ...keys })),
+  );
+}
 
 Deno.test("limits are refused by name, and the scaler goes on", async (t) => {
   using grid = await fakeGrid(BODY);
@@ -124,22 +137,21 @@ Deno.test("limits are refused by name, and the scaler goes on", async (t) => {
   });
 
   await t.step("what is kept of one snapshot", async () => {
-    const keys = Object.fromEntries(Array.from({ length: 100 }, (_, i) => [`my:${"k".repeat(500)}${i}`, 1]));
-    grid.answer = sampleResponse(
-      [],
-      Array.from({ length: 600 }, (_, i) => ({ ...CHROME, "my:run": i, ...keys })),
-    );
+    grid.answer = unlike(600);
     await refused({}, /limit of \d+ MiB kept of one snapshot/);
   });
 
-  await t.step("queries in flight", async () => {
+  await t.step("what is kept of all snapshots at once", async () => {
     const waiting = [];
-    grid.answer = (response) => waiting.push(response);
-    const calls = Array.from({ length: 64 }, (_, i) => scaler.metric({ ...CHROME, url: `${grid.url}?${i}` }));
-    await until("64 queries", () => waiting.length === 64);
-    await refused({}, /limit of 64 Grid queries in flight/);
-    for (const response of waiting) response.end(BODY);
-    assert.deepEqual(await Promise.all(calls), Array(64).fill(50));
+    const body = unlike(110);
+    grid.answer = (response) => response.write(body.slice(0, -20), () => waiting.push(response));
+    const calls = [1, 2].map((i) => scaler.metric({ ...CHROME, url: `${grid.url}?${i}` }, `pool-${i}`));
+    await assert.rejects(Promise.race(calls), /RESOURCE_EXHAUSTED.*limit of 18 MiB kept of all snapshots/);
+    await until("the other's body", () => waiting.length > 0);
+    for (const response of waiting) response.end(body.slice(-20));
+    await Promise.allSettled(calls);
+    grid.answer = body;
+    assert.equal(await scaler.metric(grid.chrome), 110);
   });
 
   await t.step("one request with a 40 MB profile is no reason to refuse", async () => {

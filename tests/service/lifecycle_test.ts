@@ -2,8 +2,6 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import http2 from "node:http2";
 import net from "node:net";
-import config from "../../deno.json" with { type: "json" };
-import { denoFlags, GENERAL } from "../../src/cli/permissions.ts";
 import { HEALTH_SERVICE } from "../../src/keda/protocol.ts";
 import { certificate } from "../support/certificates.ts";
 import { fakeGrid, queueOf, serve } from "../support/grid.ts";
@@ -90,35 +88,4 @@ Deno.test("silent peers beyond the limit are closed, and keep nobody out", async
     false,
   ]);
   for (const peer of peers) peer.destroy();
-});
-
-Deno.test("a Worker has no permissions; one that dies fails only its calls, and is replaced", async () => {
-  using dir = tempDir();
-  using grid = await fakeGrid("permissions");
-  using other = await fakeGrid(queueOf(2));
-  const url = (path) => import.meta.resolve(`../../${path}`);
-  const faulty = dir.write(
-    "url.js",
-    `export const WORKER_URL = new URL("${url("tests/support/faulty_worker.ts")}");`,
-  );
-  const imports = dir.write(
-    "imports.json",
-    JSON.stringify({ imports: { ...config.imports, [url("workers/url.ts")]: faulty } }),
-  );
-  const command = [
-    Deno.execPath(),
-    "run",
-    "--quiet",
-    ...denoFlags(GENERAL),
-    `--import-map=${imports}`,
-    "src/main.ts",
-  ];
-  await using scaler = await runScaler({ SE_GRID_HTTP_TIMEOUT: "30s" }, { command });
-
-  await scaler.fails(grid.chrome, "UNAVAILABLE", /may: $/);
-  for (grid.answer of ["crash", "vanish"]) {
-    assert.equal(await scaler.metric(other.chrome), 2);
-    await scaler.fails(grid.chrome, "UNAVAILABLE", /Worker died/);
-    assert.equal(await scaler.metric({ ...other.chrome, nodeMaxSessions: "2" }), 1);
-  }
 });

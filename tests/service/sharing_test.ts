@@ -12,7 +12,7 @@ Deno.test("138 triggers cost the Grid one query; other credentials or another UR
   using grid = await fakeGrid(sampleResponse([], queue));
   await using scaler = await runScaler({ SE_GRID_SNAPSHOT_MAX_AGE: "1m" });
   const polls = await Promise.all(
-    versions.map((browserVersion) => scaler.poll({ ...grid.chrome, browserVersion })),
+    versions.map((browserVersion) => scaler.poll({ ...grid.chrome, browserVersion }, browserVersion)),
   );
   assert.deepEqual(polls.map(({ metric }) => metric), versions.map((_, i) => i % 4));
   assert.equal(grid.requests.length, 1);
@@ -66,16 +66,31 @@ Deno.test("a Grid in the middle of its answer holds up nothing else", async () =
   assert.equal(await heavy, 20_000);
 });
 
-Deno.test("many Grids in a row never fail: the oldest snapshots are evicted", async () => {
-  const queue = Array.from({ length: 20_000 }, (_, i) => ({ ...CHROME, "my:run": i }));
-  using grid = await fakeGrid(sampleResponse([], queue));
-  await using scaler = await runScaler({ SE_GRID_SNAPSHOT_MAX_AGE: "1m", SE_GRID_HTTP_TIMEOUT: "30s" });
-  const metric = (i) => scaler.metric({ ...CHROME, url: `${grid.url}?${i}` });
-  for (let i = 0; i < 12; i++) assert.equal(await metric(i), 20_000);
-  await metric(11);
-  assert.equal(grid.requests.length, 12);
+Deno.test("four Grids of 1,000 Nodes and 5,000 unlike requests are each queried once for 138 polls", async () => {
+  const nodes = Array.from(
+    { length: 1000 },
+    (_, i) => ({ stereotype: { ...CHROME, "container:hostname": `pod-${i}` }, busy: 1 }),
+  );
+  using grid = await fakeGrid(
+    sampleResponse(nodes, Array.from({ length: 5000 }, (_, i) => ({ ...CHROME, "acme:case": i }))),
+  );
+  await using scaler = await runScaler({ SE_GRID_SNAPSHOT_MAX_AGE: "1h" });
+  for (let i = 0; i < 138; i++) {
+    assert.equal(await scaler.metric({ ...CHROME, url: `${grid.url}?${i % 4}` }, `pool-${i}`), 6000);
+  }
+  assert.equal(grid.requests.length, 4);
+});
+
+Deno.test("many large Grids in a row never fail: the oldest snapshots are evicted", async () => {
+  const queue = Array.from({ length: 8000 }, (_, i) => ({ ...CHROME, "my:run": i }));
+  using grid = await fakeGrid(sampleResponse([{ stereotype: { "my:run": 0 } }], queue));
+  await using scaler = await runScaler({ SE_GRID_SNAPSHOT_MAX_AGE: "1h" });
+  const metric = (i) => scaler.metric({ ...CHROME, url: `${grid.url}?${i}` }, `pool-${i}`);
+  for (let i = 0; i < 8; i++) assert.equal(await metric(i), 8000);
+  await metric(7);
+  assert.equal(grid.requests.length, 8);
   await metric(0);
-  assert.equal(grid.requests.length, 13);
+  assert.equal(grid.requests.length, 9);
 });
 
 Deno.test("connections are reused, and few are kept to Grids no longer polled", async () => {
@@ -92,15 +107,16 @@ Deno.test("connections are reused, and few are kept to Grids no longer polled", 
 
 Deno.test("a query that times out on a kept connection is not sent again, and leaves none open", async () => {
   using grid = await fakeGrid(queueOf(1));
-  await using scaler = await runScaler({ SE_GRID_HTTP_TIMEOUT: "2s" });
-  assert.equal(await scaler.metric(grid.chrome), 1);
+  await using scaler = await runScaler({ SE_GRID_HTTP_TIMEOUT: "3s" });
+  await until("an answer", () => scaler.metric(grid.chrome).catch(() => {}));
+  grid.requests.length = 0;
   grid.answer = () => {};
   await scaler.fails(grid.chrome, "UNAVAILABLE", /did not answer/);
 
   grid.answer = queueOf(2);
   assert.equal(await scaler.metric(grid.chrome), 2);
   await until("one connection", () => grid.sockets.size === 1);
-  assert.equal(grid.requests.length, 3);
+  assert.equal(grid.requests.length, 2);
 });
 
 Deno.test("a kept connection that the Grid has closed costs no poll", async () => {

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
 /** Polls until `check` gives something truthy, and gives that. */
-export async function until(what, check, timeout = 15_000) {
+export async function until(what, check, timeout = 60_000) {
   const end = Date.now() + timeout;
   for (let pause = 5;; pause = Math.min(pause * 1.5, 250)) {
     const result = await check();

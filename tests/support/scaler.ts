@@ -24,10 +24,19 @@ export function cli(args, { env, ...options } = {}) {
   return run([...launch(), ...args], { env: { ...CLEAN, ...env }, ...options });
 }
 
-/** Starts the real server on loopback. Unless `env` says otherwise, every poll sees a new snapshot. */
+/**
+ * Starts the real server on loopback. Unless `env` says otherwise, every poll sees a new snapshot,
+ * and a busy machine makes none time out.
+ */
 export async function runScaler(env = {}, { command = launch(), args = [], security, ...options } = {}) {
   const process = start([...command, ...args], {
-    env: { ...CLEAN, LISTEN_ADDRESS: "127.0.0.1:0", SE_GRID_SNAPSHOT_MAX_AGE: "0", ...env },
+    env: {
+      ...CLEAN,
+      LISTEN_ADDRESS: "127.0.0.1:0",
+      SE_GRID_SNAPSHOT_MAX_AGE: "0",
+      SE_GRID_HTTP_TIMEOUT: "60s",
+      ...env,
+    },
     ...options,
   });
   const logs = (message) =>

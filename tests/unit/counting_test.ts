@@ -27,15 +27,13 @@ const nodes = fc.array(node, { maxLength: 6 });
 const queue = fc.array(capabilities, { maxLength: 30, size: "max" });
 const trigger = fc.record({
   nodeMaxSessions: fc.constantFrom("1", "2", "5"),
-  requestMatching: fc.constantFrom("strict", "grid"),
-  ongoingUnit: fc.constantFrom("sessions", "nodes"),
 }).map((keys) => ({ ...POOL, ...keys }));
 
 const demand = (nodes, queue, trigger) => count(sampleResponse(nodes, queue), trigger);
 const shuffled = (lists) =>
   lists.chain((list) => fc.tuple(fc.constant(list), fc.shuffledSubarray(list, { minLength: list.length })));
 
-Deno.test("order does not matter", async () => {
+Deno.test("order does not matter to KEDA's number", async () => {
   await fc.assert(fc.property(shuffled(nodes), shuffled(queue), trigger, (nodes, queue, trigger) => {
     assert.deepEqual(demand(nodes[0], queue[0], trigger), demand(nodes[1], queue[1], trigger));
   }));
@@ -74,8 +72,10 @@ Deno.test("no JSON value in a capability throws, or disturbs the other requests"
     fc.jsonValue({ stringUnit: "binary" }),
   );
   await fc.assert(fc.property(odd, trigger, (odd, trigger) => {
-    const { claimed } = demand([{ stereotype: odd, busy: 1 }], [POOL, odd, POOL], trigger);
-    assert.ok(claimed === 2 || claimed === 3);
+    for (const counting of ["keda", "fleet"]) {
+      const { claimed } = demand([{ stereotype: odd, busy: 1 }], [POOL, odd, POOL], { ...trigger, counting });
+      assert.ok(claimed === 2 || claimed === 3);
+    }
   }));
 });
 
@@ -86,24 +86,6 @@ Deno.test("a required capability matches an equal value of any size, and no othe
     const requests = [{ b: 1, a: wanted }, { a: wanted }, { a: [wanted, other], b: 1 }];
     assert.equal(demand([], requests.map((value) => ({ ...POOL, "my:cfg": value })), trigger).claimed, 1);
   }));
-});
-
-Deno.test("ongoingUnit: two full five-slot Nodes and seven requests need 4 Nodes, not 12", () => {
-  const full = Array(2).fill({ stereotype: POOL, slots: 5, busy: 5 });
-  const metric = (keys) =>
-    demand(full, Array(7).fill(POOL), { ...POOL, nodeMaxSessions: "5", ...keys }).metric;
-  assert.deepEqual([metric({}), metric({ ongoingUnit: "nodes" })], [12, 4]);
-});
-
-Deno.test("requestMatching: grid claims what names less than the pool, and sees the pool's own Nodes", () => {
-  const vague = [{ browserName: "chrome" }, { browserName: "chrome", browserVersion: "stable" }, {
-    ...POOL,
-    browserVersion: "13",
-  }];
-  assert.equal(demand([], vague, { ...POOL, requestMatching: "grid" }).claimed, 2);
-  const busy = [{ stereotype: POOL, busy: 1 }];
-  assert.equal(demand(busy, [], { ...POOL, browserVersion: "131" }).ongoing, 0);
-  assert.equal(demand(busy, [], { ...POOL, browserVersion: "131", requestMatching: "grid" }).ongoing, 1);
 });
 
 Deno.test("the Grid's matcher agrees with every recorded verdict", () => {

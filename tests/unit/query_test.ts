@@ -20,7 +20,7 @@ Deno.test("a reader that stalls stops the Grid's sending, over HTTP and HTTPS", 
     const target = resolveTarget(parseGrid({ url: grid.url, unsafeSsl: "true" }), {});
     const stalled = { window: () => 4, push: () => new Promise(() => {}), end() {} };
     await assert.rejects(
-      queryGrid(target, new Connections({}).route(target), 1000, stalled),
+      queryGrid(target, new Connections({}).route(target), { timeout: 1000 }, stalled),
       /did not finish/,
     );
     // The kernel's buffers hold a few MiB.

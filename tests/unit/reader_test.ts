@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { JsonScanner } from "../../src/snapshot/json_scanner.ts";
-import { SnapshotBuilder } from "../../src/counting/snapshot.ts";
+import { SnapshotBuilder } from "../../src/snapshot/builder.ts";
 import { gridJson, sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { ScalerError } from "../../src/base/errors.ts";
-import { count, dataFile, fc, rawQueue, readSnapshot } from "../support/data.ts";
+import { count, dataFile, fc, planOf, rawQueue, readSnapshot } from "../support/data.ts";
 
+const KEYS = ["my:key"];
 const CHROME = { browserName: "chrome" };
 const sizes = fc.array(fc.oneof(fc.integer({ min: 1, max: 7 }), fc.integer({ min: 1, max: 500 })), {
   minLength: 1,
@@ -21,14 +22,15 @@ const capabilities = fc.dictionary(
 /** The same snapshot by way of `JSON.parse` of the whole body. */
 function parsedWhole(body) {
   const { nodesInfo, sessionsInfo } = JSON.parse(body).data;
-  const builder = new SnapshotBuilder();
+  const builder = new SnapshotBuilder(KEYS);
   for (const node of nodesInfo.nodes) {
     for (const { slots, stereotype } of JSON.parse(node.stereotypes)) {
       builder.slots(stereotype).total += slots;
     }
-    for (const { slot } of node.sessions) builder.slots(JSON.parse(slot.stereotype)).busy++;
-    builder.addNode(node.status, node.maxSession, node.sessionCount);
+    for (const { slot } of node.sessions ?? []) builder.slots(JSON.parse(slot.stereotype)).busy++;
+    builder.addNode({ ...node, sessionIds: node.sessions?.flatMap(({ id }) => id ?? []) });
   }
+  builder.endNodes();
   for (const request of sessionsInfo.sessionQueueRequests) builder.addRequest(JSON.parse(request));
   return builder.build();
 }
@@ -60,7 +62,7 @@ Deno.test("any split of the bytes gives the snapshot that JSON.parse of the whol
       sizes,
       (nodes, queue, sizes) => {
         const body = sampleResponse(nodes, queue);
-        assert.deepEqual(readSnapshot(body, sizes), parsedWhole(body));
+        assert.deepEqual(readSnapshot(body, sizes, KEYS), parsedWhole(body));
       },
     ),
   );
@@ -73,7 +75,7 @@ Deno.test("real responses read the same one byte at a time", () => {
     )
   ) {
     const body = dataFile(`captures/${file}`);
-    assert.deepEqual(readSnapshot(body, [1]), parsedWhole(body), file);
+    assert.deepEqual(readSnapshot(body, [1], KEYS), parsedWhole(body), file);
   }
 });
 
@@ -98,7 +100,7 @@ Deno.test("a damaged response is a clear error, or reads as JSON.parse reads it"
     fc.property(damaged(fc.constant(body)), sizes, (text, sizes) => {
       let snapshot;
       try {
-        snapshot = readSnapshot(text, sizes);
+        snapshot = readSnapshot(text, sizes, KEYS);
       } catch (error) {
         return assert.ok(error instanceof ScalerError, error);
       }
@@ -126,7 +128,7 @@ Deno.test("huge requests and stereotypes read as they would without their bulk",
         const whole = { ...before, "moz:firefoxOptions": bulk, ...after };
         return sampleResponse([{ stereotype: whole, slots: 2, busy: 1 }], [whole, CHROME]);
       };
-      assert.deepEqual(readSnapshot(body(bulk), sizes), parsedWhole(body("")));
+      assert.deepEqual(readSnapshot(body(bulk), sizes, KEYS), parsedWhole(body("")));
     }),
     { numRuns: 100 },
   );
@@ -143,22 +145,29 @@ Deno.test("a value too long for a trigger equals nothing, and leaves its neighbo
   assert.equal(count(body, { ...CHROME, capabilities: '{"my:big":{"a":[]}}' }).claimed, 0);
 });
 
-Deno.test("requests that differ only in se: values are counted unparsed, but never where a value matters", async () => {
-  const name = fc.oneof(
-    fc.constantFrom("", "a", "b", "true", "x/y", 'q"'),
-    fc.string({ unit: "grapheme", maxLength: 3 }),
+Deno.test("requests are one kind unless they differ in a key that a trigger or a stereotype has", () => {
+  const queue = Array.from(
+    { length: 60 },
+    (_, i) => ({ ...CHROME, "se:name": i, "my:run": i, "my:team": i % 3, "my:zone": i % 2 }),
   );
-  const shape = fc.constantFrom(
-    (name) => ({ ...CHROME, "se:name": name }),
-    (name) => ({ ...CHROME, "my:cfg": { "se:name": name } }),
-    (name) => ({ ...CHROME, 'my"se:name': name }),
-    (name) => ({ ...CHROME, "se:downloadsEnabled": name }),
-    (name) => ({ ...CHROME, "se:platformVersion": name }),
-  );
-  await fc.assert(fc.property(shape, name, fc.array(name), (shape, first, names) => {
-    const body = sampleResponse([], [...Array(40).fill(first), ...names].map(shape));
-    assert.deepEqual(readSnapshot(body), parsedWhole(body));
-  }));
+  const kinds = (stereotype, keys) =>
+    readSnapshot(sampleResponse([{ stereotype }], queue), undefined, keys).requests.length;
+  assert.deepEqual([kinds(CHROME, []), kinds(CHROME, ["my:team"]), kinds({ "my:zone": 0 }, ["my:team"])], [
+    1,
+    3,
+    6,
+  ]);
+});
+
+Deno.test("a saved response counts the same with its queue before its Nodes", () => {
+  const body = sampleResponse([{ stereotype: { ...CHROME, "my:team": "a" } }], [{
+    ...CHROME,
+    "my:team": "b",
+  }]);
+  const { nodesInfo, sessionsInfo } = JSON.parse(body).data;
+  for (const text of [body, JSON.stringify({ data: { sessionsInfo, nodesInfo } })]) {
+    assert.deepEqual(planOf(text, [CHROME]).placed, []);
+  }
 });
 
 Deno.test("thousands of unlike requests are counted exactly, by any key", () => {
@@ -174,7 +183,7 @@ Deno.test("thousands of unlike requests are counted exactly, by any key", () => 
     count(body, { ...CHROME, ...keys, capabilities: JSON.stringify(capabilities) }).claimed;
   assert.equal(claimed({}), 1500);
   assert.equal(claimed({}, { "my:team": 0 }), 500);
-  assert.equal(claimed({ requestMatching: "grid" }, { "my:team": 0 }), 500);
+  assert.equal(claimed({ counting: "fleet", browserVersion: "1" }, { "my:team": 0 }), 500);
   assert.equal(claimed({}, { "my:run": long(2001) }), 1);
   assert.equal(claimed({ browserVersion: "2998" }, { "my:run": long(2998) }), 1);
 });

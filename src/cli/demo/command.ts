@@ -1,64 +1,60 @@
-import { readSettings } from "../settings.ts";
+import { table } from "../../base/text.ts";
+import { KedaClient } from "../../keda/client.ts";
 import { reportOnLive } from "../explain/grids.ts";
 import { formatReport } from "../explain/report.ts";
 import { readTrigger } from "../explain/trigger.ts";
-import { KedaClient } from "../../keda/client.ts";
 import { startScaler } from "../scaler.ts";
-import { table } from "../../base/text.ts";
+import { readSettings } from "../settings.ts";
 import { sampleResponse } from "./sample_grid.ts";
-
-const CHROME = { browserName: "chrome", browserVersion: "131.0", platformName: "linux" };
-const STRANDED = { ...CHROME, browserVersion: "stable" };
-
-const STEPS: [what: string, queue: Record<string, unknown>[], nodes: number, busy: number][] = [
-  ["Nothing to do", [], 0, 0],
-  ["Three tests start", Array(3).fill(CHROME), 0, 0],
-  ["Nodes take them; two more come", Array(2).fill(CHROME), 3, 3],
-  ["All five are running", [], 5, 5],
-  ["Four have finished", [], 5, 1],
-  ["All have finished", [], 0, 0],
-  ['A test asks for version "stable"', [STRANDED], 0, 0],
-];
+import { POOLS, STEPS } from "./story.ts";
 
 /** Polls the real server, as KEDA does, while a sample Grid's queue fills and drains. */
 export async function demo(): Promise<void> {
-  let response = "";
+  let response = sampleResponse([], []);
   const grid = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, () => new Response(response));
   const variables: Record<string, string> = {
     SE_GRID_URL: `http://127.0.0.1:${grid.addr.port}/graphql`,
     LISTEN_ADDRESS: "127.0.0.1:0",
-    // The steps follow each other faster than any Grid changes.
+    // The steps follow each other faster than any Grid changes, and all pools poll before the first.
     SE_GRID_SNAPSHOT_MAX_AGE: "0",
+    WARM_UP: "0",
   };
   const settings = readSettings(new Map(), (name) => variables[name]);
-  const scaler = await startScaler(settings);
-  const keda = new KedaClient(scaler.address);
-
-  const rows = [["WHAT HAPPENS", "QUEUED", "NODES", "BUSY", "METRIC", "ACTIVE"]];
-  for (const [what, queue, nodes, busy] of STEPS) {
-    response = sampleResponse(
-      Array.from({ length: nodes }, (_, i) => ({ stereotype: CHROME, busy: Number(i < busy) })),
-      queue,
+  // A second scaler gives KEDA's number for the same polls.
+  const scalers = [await startScaler(settings), await startScaler({ ...settings, counting: "keda" })];
+  const clients = scalers.map(({ address }) => new KedaClient(address));
+  const pollAll = (): Promise<string[]> =>
+    Promise.all(
+      Object.entries(POOLS).map(async ([name, scalerMetadata]) => {
+        const polls = clients.map((client) => client.poll({ namespace: "selenium", name, scalerMetadata }));
+        const [ours, kedas] = await Promise.all(polls);
+        return `${ours!.metric} (${kedas!.metric})`;
+      }),
     );
-    const { metric, active } = await keda.poll({
-      namespace: "selenium",
-      name: "chrome",
-      scalerMetadata: CHROME,
-    });
-    rows.push([what, ...[queue.length, nodes, busy, metric].map(String), active ? "yes" : "no"]);
+  await pollAll();
+
+  console.log("Three pools, polled over gRPC as KEDA polls them:\n");
+  for (const [name, metadata] of Object.entries(POOLS)) {
+    console.log(
+      "%s",
+      `  ${name.padEnd(12)}${Object.entries(metadata).map((entry) => entry.join(": ")).join(", ")}`,
+    );
   }
-  console.log("Polling over gRPC, as KEDA does, for a pool of chrome 131.0 on linux:\n");
+  const rows = [["WHAT HAPPENS", ...Object.keys(POOLS)]];
+  for (const { what, nodes, queue } of STEPS) {
+    response = sampleResponse(nodes, queue);
+    rows.push([what, ...await pollAll()]);
+  }
+  console.log("\nThe Nodes that each pool is told to have, with KEDA's own number in brackets:\n");
   console.log(table(rows).join("\n"));
 
-  console.log("\nThat request waits, and nothing scales. `explain` says why:\n");
-  const reports = await reportOnLive(
-    undefined,
-    [readTrigger({ name: "selenium/chrome", metadata: CHROME })],
-    settings,
+  console.log("\nThat last test waits, and nothing scales. `explain` says why:\n");
+  const triggers = Object.entries(POOLS).map(([name, metadata]) =>
+    readTrigger({ name, metadata }, settings.counting)
   );
-  console.log(reports.map(formatReport).join("\n"));
+  console.log((await reportOnLive(undefined, triggers, settings)).map(formatReport).join("\n"));
 
-  keda.close();
-  await scaler.stop();
+  for (const client of clients) client.close();
+  await Promise.all(scalers.map((scaler) => scaler.stop()));
   await grid.shutdown();
 }

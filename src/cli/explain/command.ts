@@ -27,7 +27,9 @@ export async function explain(
     throw usage("standard input can be read only once");
   }
 
-  const triggers = [...await fromFiles(paths), ...fromWords(words)].map(readTrigger);
+  const triggers = [...await fromFiles(paths), ...fromWords(words)].map((declared) =>
+    readTrigger(declared, settings.counting)
+  );
   const reports = saved === undefined
     ? await reportOnLive(url, triggers, settings)
     : [await reportOnSaved(saved, triggers)];

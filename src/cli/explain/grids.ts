@@ -1,6 +1,7 @@
 import { usage } from "../flags.ts";
 import type { Settings } from "../settings.ts";
 import { SnapshotReader } from "../../snapshot/reader.ts";
+import { keysOf } from "../../counting/pool.ts";
 import type { Snapshot } from "../../counting/snapshot.ts";
 import { within } from "../../base/errors.ts";
 import { Connections } from "../../grid/connections.ts";
@@ -15,7 +16,7 @@ import type { Trigger } from "./trigger.ts";
 
 export async function reportOnSaved(path: string, triggers: Trigger[]): Promise<Report> {
   const name = `saved in ${fileName(path)}`;
-  const reader = new SnapshotReader();
+  const reader = readerFor(triggers);
   try {
     for await (const chunk of chunksOf(path)) reader.push(chunk);
     return reportOn(`Grid ${name}`, triggers, reader.end());
@@ -47,17 +48,30 @@ export async function reportOnLive(
   if (settings.gridCaFile) connections.trust(readCertificates("--grid-ca-file", settings.gridCaFile));
   const reports: Report[] = [];
   for (const [name, group] of Map.groupBy(targeted, ({ target }) => target.name)) {
-    const snapshot = await snapshotOf(group[0]!.target, connections, settings.timeout);
+    const snapshot = await snapshotOf(
+      readerFor(group.map(({ trigger }) => trigger)),
+      group[0]!.target,
+      connections,
+      settings.timeout,
+    );
     reports.push(reportOn(`Grid ${name}`, group.map(({ trigger }) => trigger), snapshot));
   }
   connections.close();
   return reports;
 }
 
-async function snapshotOf(target: GridTarget, connections: Connections, timeout: number): Promise<Snapshot> {
-  const reader = new SnapshotReader();
+function readerFor(triggers: Trigger[]): SnapshotReader {
+  return new SnapshotReader(triggers.flatMap(({ pool }) => keysOf(pool)));
+}
+
+async function snapshotOf(
+  reader: SnapshotReader,
+  target: GridTarget,
+  connections: Connections,
+  timeout: number,
+): Promise<Snapshot> {
   try {
-    return await queryGrid(target, connections.route(target), timeout, {
+    return await queryGrid(target, connections.route(target), { withSessions: true, timeout }, {
       window: () => 1,
       push: (chunk) => reader.push(new Uint8Array(chunk)),
       end: () => reader.end(),

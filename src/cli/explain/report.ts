@@ -1,13 +1,12 @@
-import type { Capabilities } from "../../counting/capabilities.ts";
-import { type Demand, demandOf } from "../../counting/demand.ts";
-import type { Finding } from "../../counting/finding.ts";
-import { requestsOf, type Snapshot } from "../../counting/snapshot.ts";
+import type { Demand } from "../../counting/number.ts";
+import { type Plan, plan } from "../../counting/plan.ts";
+import type { Snapshot } from "../../counting/snapshot.ts";
+import type { Finding } from "../../diagnosis/finding.ts";
+import { unclaimedRequests } from "../../diagnosis/unclaimed.ts";
 import { listed, plural, table } from "../../base/text.ts";
-import { sharedRequests, unclaimedRequests, uncountedNodes, unrunnableRequests } from "./grid_checks.ts";
 import type { Trigger } from "./trigger.ts";
 import {
   authenticationFaults,
-  capacityFaults,
   type Fault,
   spellingFaults,
   strategyFaults,
@@ -25,28 +24,19 @@ export interface Report {
   readonly findings: ({ type: keyof typeof CHECKS } & Finding)[];
 }
 
-type Check = (triggers: Trigger[], snapshot: Snapshot) => Iterable<Finding>;
+type Check = (triggers: Trigger[], plan: Plan) => Iterable<Finding>;
 
 /** Each type of finding: what it counts, its heading, and how it is found. */
 const CHECKS = {
-  "unclaimed": ["request", "No trigger claims these requests", ofKnown(unclaimedRequests)],
-  "claimed-twice": ["request", "Several triggers claim these requests", ofKnown(sharedRequests)],
-  "will-not-run": [
+  "unclaimed": [
     "request",
-    "The Grid will not run these requests on the pool that claims them",
-    ofKnown(unrunnableRequests),
+    "No trigger claims these requests",
+    (triggers, plan) =>
+      triggers.some(({ unknown }) => unknown.length > 0)
+        ? []
+        : unclaimedRequests(plan, triggers.map(({ name }, i) => ({ name, plan: plan.pools[i]! }))),
   ],
-  "uncounted-nodes": [
-    "Node",
-    "No trigger counts these busy Nodes, so they may be scaled away",
-    ofKnown(uncountedNodes),
-  ],
-  "strategy": ["trigger", "The metric does not suit the scaling strategy", ofKnown(ofEach(strategyFaults))],
-  "node-max-sessions": [
-    "trigger",
-    "nodeMaxSessions gives a wrong number of Nodes",
-    ofKnown(ofEach(capacityFaults)),
-  ],
+  "strategy": ["trigger", "The metric does not suit the scaling strategy", ofEach(strategyFaults)],
   "misspelt-key": ["trigger", "These keys look misspelt", ofEach(spellingFaults)],
   "authentication-ref": [
     "trigger",
@@ -58,19 +48,19 @@ const CHECKS = {
 
 const SHOWN_OF_A_TYPE = 8;
 
-export function reportOn(grid: string, triggers: Trigger[], read: Snapshot): Report {
-  // The checks look at every request many times over.
-  const snapshot = { ...read, queue: [...requestsOf(read)], crowds: [] };
+export function reportOn(grid: string, triggers: Trigger[], snapshot: Snapshot): Report {
+  const members = triggers.map(({ pool }) => ({ pool, isNew: false, memory: {} }));
+  const planned = plan(snapshot, { members, warmingUp: false, nodeIds: undefined }, 0);
   return {
     grid,
     nodes: snapshot.nodes.length,
-    queued: total(snapshot.queue),
+    queued: snapshot.queue.length,
     unreadable: snapshot.skipped,
-    triggers: triggers.map(({ name, unknown, matcher }) =>
-      unknown.length > 0 ? { name, unknown } : { name, ...demandOf(read, matcher) }
+    triggers: triggers.map(({ name, unknown }, i) =>
+      unknown.length > 0 ? { name, unknown } : { name, ...planned.pools[i]!.demand }
     ),
     findings: Object.entries(CHECKS).flatMap(([type, [, , check]]) =>
-      merged(check(triggers, snapshot)).map((finding) => ({ type: type as keyof typeof CHECKS, ...finding }))
+      merged(check(triggers, planned)).map((finding) => ({ type: type as keyof typeof CHECKS, ...finding }))
     ),
   };
 }
@@ -107,11 +97,9 @@ function formatGroup(type: keyof typeof CHECKS, findings: Finding[]): string[] {
 }
 
 /** A check of single triggers. Those with the same fault make one finding. */
-function ofEach(faults: (trigger: Trigger, snapshot: Snapshot) => Iterable<Fault>): Check {
-  return (triggers, snapshot) => {
-    const all = triggers.flatMap((trigger) =>
-      [...faults(trigger, snapshot)].map((fault) => ({ ...fault, trigger }))
-    );
+function ofEach(faults: (trigger: Trigger) => Iterable<Fault>): Check {
+  return (triggers) => {
+    const all = triggers.flatMap((trigger) => [...faults(trigger)].map((fault) => ({ ...fault, trigger })));
     return Map.groupBy(all, ({ problem }) => problem).values().map((group) => {
       const names = group.map(({ trigger }) => trigger.name);
       return {
@@ -121,23 +109,6 @@ function ofEach(faults: (trigger: Trigger, snapshot: Snapshot) => Iterable<Fault
         fix: group[0]!.fix,
         triggers: names,
       };
-    });
-  };
-}
-
-/** Keeps a check from judging a trigger with unknown values, or what such a trigger may be the one to count. */
-function ofKnown(check: Check): Check {
-  return (triggers, snapshot) => {
-    const known = triggers.filter(({ unknown }) => unknown.length === 0);
-    const others = triggers.filter(({ unknown }) => unknown.length > 0);
-    const certain = (theirs: Capabilities): boolean =>
-      others.every(({ unknown, matcher }) =>
-        !unknown.includes("browserName") && matcher.slotDifferences(theirs).includes("browserName")
-      );
-    return known.length === 0 ? [] : check(known, {
-      ...snapshot,
-      queue: snapshot.queue.filter(certain),
-      nodes: snapshot.nodes.filter(({ slots }) => slots.every(({ stereotype }) => certain(stereotype))),
     });
   };
 }

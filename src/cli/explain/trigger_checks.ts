@@ -1,11 +1,10 @@
 // Faults that show in a trigger itself, or beside its pool's live Nodes.
 import { distance } from "fastest-levenshtein";
-import { slotsOn } from "../../counting/demand.ts";
-import type { Snapshot } from "../../counting/snapshot.ts";
-import { subtractsRunningJobs } from "../../keda/trigger.ts";
+import { subtractsRunningJobs } from "../../counting/pool.ts";
+import { TRIGGER_KEYS } from "../../keda/trigger.ts";
 import { TRUE } from "../../base/parsers.ts";
-import { plural, printable } from "../../base/text.ts";
-import { ACCESS_KEYS, type Trigger, TRIGGER_KEYS } from "./trigger.ts";
+import { printable } from "../../base/text.ts";
+import { ACCESS_KEYS, type Trigger } from "./trigger.ts";
 
 export interface Fault {
   readonly problem: string;
@@ -19,7 +18,7 @@ const KNOWN_KEYS = [
   "enableTLS",
 ];
 
-export function* strategyFaults({ resource, matcher: { pool } }: Trigger): Generator<Fault> {
+export function* strategyFaults({ resource, pool }: Trigger): Generator<Fault> {
   if (!resource) return;
   const { kind, strategy } = resource;
   const user = kind === "ScaledJob" ? `the strategy ${printable(strategy)}` : "a ScaledObject";
@@ -43,32 +42,6 @@ export function* strategyFaults({ resource, matcher: { pool } }: Trigger): Gener
       }`,
       fix: 'set includeOngoingSessions: "true"',
     };
-}
-
-export function* capacityFaults({ matcher }: Trigger, { nodes }: Snapshot): Generator<Fault> {
-  const { nodeMaxSessions, includeOngoingSessions, ongoingUnit } = matcher.pool;
-  const capacities = new Map<number, number>();
-  for (const node of nodes) {
-    const capacity = Math.min(node.maxSession, slotsOn(node, matcher).total);
-    if (node.up && capacity > 0) capacities.set(capacity, (capacities.get(capacity) ?? 0) + 1);
-  }
-  for (const [capacity, count] of capacities) {
-    if (capacity === nodeMaxSessions) continue;
-    yield {
-      problem:
-        `nodeMaxSessions is ${nodeMaxSessions}, but ${
-          plural(count, "live Node")
-        } can run ${capacity} at once, ` +
-        `so too ${capacity < nodeMaxSessions ? "few" : "many"} Nodes are started`,
-      fix: `set nodeMaxSessions: "${capacity}", or give the Nodes SE_NODE_MAX_SESSIONS=${nodeMaxSessions}`,
-    };
-  }
-  if (nodeMaxSessions > 1 && includeOngoingSessions && ongoingUnit === "sessions") {
-    yield {
-      problem: `nodeMaxSessions is ${nodeMaxSessions}, but each running session is counted as a whole Node`,
-      fix: "set ongoingUnit: nodes",
-    };
-  }
 }
 
 export function* spellingFaults({ metadata }: Trigger): Generator<Fault> {

@@ -3,21 +3,24 @@ import { WORKER_URL } from "../../workers/url.ts";
 import { ScalerError } from "../base/errors.ts";
 import { log } from "../base/log.ts";
 
-/** Seconds without a reply after which a Worker counts as dead. Its longest step takes a fraction of one. */
+/** Seconds for which a Worker may leave calls unanswered, without working on them, before it counts as dead. */
 const PATIENCE = 5;
 
 /** One life of the counting Worker. Once it has stopped, its snapshots are gone and every call fails. */
-export class Counter {
+export class WorkerClient {
   readonly #worker = new Worker(WORKER_URL, { type: "module", deno: { permissions: "none" } });
   readonly #pending = new Map<number, PromiseWithResolvers<unknown>>();
   readonly #watchdog = setInterval(() => this.#checkProgress(), 1000);
   readonly #outbox: Request[] = [];
+  /** The Worker raises this flag while it works. However long that takes, it is alive. */
+  readonly #working = new Int32Array(new SharedArrayBuffer(4));
   #soon: NodeJS.Immediate | undefined;
   #calls = 0;
   #silence = 0;
   #stopped = false;
 
   constructor() {
+    this.#worker.postMessage(this.#working);
     this.#worker.onmessage = ({ data: replies }: MessageEvent<Reply[]>) => {
       this.#silence = 0;
       for (const [call, value, reason] of replies) {
@@ -38,20 +41,32 @@ export class Counter {
     return this.#stopped;
   }
 
+  /** It has had calls for a whole tick of the watchdog, and has neither answered nor worked on them. */
+  get isStuck(): boolean {
+    return this.#silence > 1;
+  }
+
   /** An ArrayBuffer among the arguments is moved, not copied. */
   call<Name extends keyof Operations>(
     operation: Name,
     ...[snapshot, argument]: Parameters<Operations[Name]>
-  ): Promise<Awaited<ReturnType<Operations[Name]>>> {
+  ): Promise<ReturnType<Operations[Name]>> {
     if (this.#stopped) return Promise.reject(lost());
     const pending = Promise.withResolvers<unknown>();
     this.#pending.set(++this.#calls, pending);
     this.#outbox.push([this.#calls, operation, snapshot, argument]);
-    // Waking the Worker costs more than counting a small Grid, so calls travel together. Only a count has a caller
-    // waiting, and chunks go a few at a time, so that the Worker reads while more arrive.
-    if (operation === "count" || this.#outbox.length > 3) this.#send();
-    else if (operation !== "drop") this.#soon ??= setImmediate(() => this.#send());
+    // Waking the Worker costs more than reading a small response, so chunks travel a few at a time.
+    if (operation !== "push" || this.#outbox.length > 3) this.#send();
+    else this.#soon ??= setImmediate(() => this.#send());
     return pending.promise as Promise<never>;
+  }
+
+  /** For an operation that has no result. It travels with the next call, or within a second. */
+  tell<Name extends "open" | "drop">(
+    operation: Name,
+    ...[snapshot, argument]: Parameters<Operations[Name]>
+  ): void {
+    if (!this.#stopped) this.#outbox.push([0, operation, snapshot, argument]);
   }
 
   stop(): void {
@@ -74,9 +89,9 @@ export class Counter {
 
   // Ticks are counted, not time, so that a paused process does not blame its Worker.
   #checkProgress(): void {
-    // A drop that no other call took along.
     this.#send();
-    if (this.#pending.size > 0 && ++this.#silence > PATIENCE) this.#die("stopped answering");
+    if (this.#pending.size === 0 || Atomics.load(this.#working, 0) === 1) this.#silence = 0;
+    else if (++this.#silence > PATIENCE) this.#die("stopped answering");
   }
 
   #die(how: string): void {

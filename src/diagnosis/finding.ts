@@ -1,12 +1,12 @@
 import { printable } from "../base/text.ts";
-import { type Capabilities, DOWNLOADS, member } from "./capabilities.ts";
-import type { PoolMatcher } from "./pool.ts";
-import { display } from "./values.ts";
+import { type Capabilities, DOWNLOADS } from "../counting/capabilities.ts";
+import type { PoolPlan } from "../counting/plan.ts";
+import { display } from "../counting/values.ts";
 
 /** A trigger, under the name that its owner knows it by. */
 export interface NamedPool {
   readonly name: string;
-  readonly matcher: PoolMatcher;
+  readonly plan: PoolPlan;
 }
 
 /** Something that keeps a Grid from scaling as it should. All text is printable. */
@@ -54,13 +54,16 @@ export function adviceToTests(differences: Difference[]): string {
 }
 
 /** Tells kinds of capabilities apart: by browser, version, platform, downloads and these further keys. */
-export function kindOf(capabilities: Capabilities, keys: Iterable<string> = []): string {
+export function kindOf(
+  capabilities: Capabilities,
+  keys: Iterable<string> = capabilities.further.keys(),
+): string {
   const parts = [capabilities.name || "no browserName"];
   if (capabilities.version) parts.push(`version ${capabilities.version}`);
   if (capabilities.platform) parts.push(`platform ${capabilities.platform}`);
   if (capabilities.downloads) parts.push("downloads");
   for (const key of keys) {
-    const value = member(capabilities, key);
+    const value = capabilities.further.get(key);
     if (value !== undefined) parts.push(`${key} ${display(value)}`);
   }
   return parts.join(", ");
@@ -72,6 +75,12 @@ export function subjectOf(capabilities: Capabilities, keys?: Iterable<string>): 
 
 function shown(capabilities: Capabilities, key: string): string | null {
   if (key === DOWNLOADS) return String(capabilities.downloads);
-  const value = member(capabilities, key);
+  const fields = {
+    browserName: capabilities.name,
+    browserVersion: capabilities.version,
+    platformName: capabilities.platform,
+  };
+  if (Object.hasOwn(fields, key)) return printable(JSON.stringify(fields[key as keyof typeof fields]));
+  const value = capabilities.further.get(key);
   return value === undefined ? null : printable(display(value));
 }

@@ -1,0 +1,27 @@
+import { EventEmitter } from "node:events";
+import type { ScalerError } from "../base/errors.ts";
+import type { Demand } from "../counting/number.ts";
+import type { GridTarget } from "../grid/target.ts";
+import type { FleetPlan, GridFleet } from "./grid_fleet.ts";
+import type { Roster } from "./roster.ts";
+import type { Label, Trigger } from "./trigger.ts";
+
+interface EventMap {
+  /** One of KEDA's calls has been answered. */
+  call: [{ method: string; status: string }];
+  /** A trigger has a new `outcome`. */
+  outcome: [{ trigger: Trigger; previous: Demand | ScalerError | undefined }];
+  /** A trigger has turned out to be an edit of another. */
+  edit: [{ predecessor: Trigger; successor: Trigger }];
+  /** A trigger has failed that the roster has no room for. */
+  refusal: [{ label: Label; error: ScalerError }];
+  query: [{ target: GridTarget; seconds: number; bytes: number; skipped: number }];
+  queryFailure: [{ target: GridTarget; error: ScalerError }];
+  /** A fleet has a new `latest` plan. */
+  plan: [{ fleet: GridFleet; previous: FleetPlan | undefined }];
+}
+
+/** What the server does, for the log and the metrics. Listeners run before the call is answered, so they are brief. */
+export class Events extends EventEmitter<EventMap> {
+  roster!: Roster;
+}

@@ -1,0 +1,119 @@
+// How long tests wait, and what their Nodes cost, in the closed-loop model. docs/waiting.md has the method.
+import { table } from "../../src/base/text.ts";
+import { World } from "../model/world.ts";
+
+const CHROME = { browserName: "chrome" };
+const threads = (threads, tests, seconds, more) => ({
+  threads,
+  tests,
+  seconds,
+  capabilities: CHROME,
+  ...more,
+});
+const pool = (pending, registering, more) => ({
+  name: "chrome",
+  metadata: CHROME,
+  pending,
+  registering,
+  ...more,
+});
+const FIREFOX = { browserName: "firefox" };
+const PINNED = { ...CHROME, browserVersion: "130.0" };
+
+/** `auto` was tuned on the first five, and on no others. */
+export const SUITES = {
+  "20 threads of 20-60 s tests, pods in 15 s": [[pool(8, 7)], [threads(20, 8, [20, 60])]],
+  "20 threads of 20-60 s tests, pods in 23 s": [[pool(8, 15)], [threads(20, 8, [20, 60])]],
+  "20 threads of 5-15 s tests": [[pool(8, 15)], [threads(20, 20, [5, 15])]],
+  "50 threads of 1-3 min tests, pods in 60 s": [[pool(45, 15)], [threads(50, 10, [60, 180])]],
+  "20 tests at once": [[pool(8, 15)], [threads(20, 1, [20, 60])]],
+  "200 tests at random in 15 min": [[pool(8, 15)], [threads(200, 1, [20, 60], { spread: 900 })]],
+  "10 threads of 5-15 min tests": [[pool(8, 15)], [threads(10, 5, [300, 900])]],
+  "2 threads of 20-60 s tests": [[pool(8, 15)], [threads(2, 15, [20, 60])]],
+  "a Deployment, 20 threads": [[pool(8, 15, { kind: "replica" })], [threads(20, 8, [20, 60])]],
+  "a Deployment of 4-slot Nodes, at random": [
+    [pool(8, 15, { kind: "replica", slots: 4 })],
+    [threads(400, 1, [20, 60], { spread: 900 })],
+  ],
+  "Jobs of 4 slots, 20 threads": [[pool(8, 15, { slots: 4 })], [threads(20, 8, [20, 60])]],
+  "three pools": [
+    [
+      pool(8, 15),
+      pool(8, 15, { name: "pinned", metadata: PINNED }),
+      pool(20, 10, { name: "firefox", metadata: FIREFOX }),
+    ],
+    [
+      threads(12, 10, [15, 45]),
+      threads(4, 6, [30, 90], { capabilities: PINNED, start: 60 }),
+      threads(8, 8, [10, 80], { capabilities: FIREFOX, spread: 120 }),
+    ],
+  ],
+};
+
+const READY = { strategy: "accurate", untilReady: true, interval: 5, idleDrain: 180 };
+export const SETUPS = {
+  "chart": { strategy: "accurate", interval: 20, keys: { counting: "keda" } },
+  "recommended": { ...READY, keys: { spareNodes: "auto" } },
+  "no spares": READY,
+  "spareNodes: 25%": { ...READY, keys: { spareNodes: "25%" } },
+  "20 s polls": { ...READY, interval: 20, keys: { spareNodes: "auto" } },
+  "default strategy": { ...READY, strategy: "default", keys: { spareNodes: "auto" } },
+};
+
+/** The means over the seeds. The maximum is high enough never to be reached. */
+export async function measure([pools, suites], { keys, ...setup }, seeds) {
+  const specs = pools.map((spec) => {
+    const isJob = spec.kind !== "replica";
+    const metadata = {
+      ...spec.metadata,
+      nodeMaxSessions: `${spec.slots ?? 1}`,
+      includeOngoingSessions: `${!isJob || setup.strategy === "default"}`,
+      ...keys,
+    };
+    const image = { browserVersion: "", platformName: "any", ...spec.metadata };
+    return { ...setup, ...!isJob && { idleDrain: Infinity }, ...spec, metadata, image, max: 500 };
+  });
+  const means = {};
+  for (let seed = 0; seed < seeds; seed++) {
+    const figures = (await new World({ seed, pools: specs, suites }).run()).figures();
+    for (const key in figures) means[key] = (means[key] ?? 0) + figures[key] / seeds;
+  }
+  return means;
+}
+
+/** Prints a table for each suite that is wanted. */
+export async function compareWaiting(wanted, seeds = 20) {
+  const gains = [];
+  for (const [name, suite] of Object.entries(SUITES).filter(([name]) => wanted(`waiting: ${name}`))) {
+    const rows = [[
+      "",
+      "mean wait",
+      "p95",
+      "suite",
+      "Node time",
+      "unused",
+      "failed",
+      "times shorter",
+      "Node time ratio",
+    ]];
+    const chart = await measure(suite, SETUPS.chart, seeds);
+    for (const [setup, values] of Object.entries(SETUPS)) {
+      const figures = setup === "chart" ? chart : await measure(suite, values, seeds);
+      const ratios = [chart.meanWait / figures.meanWait, figures.nodeTime / chart.nodeTime];
+      rows.push([
+        setup,
+        ...Object.values(figures).map((n) => n.toFixed(1)),
+        ...ratios.map((n) => n.toFixed(2)),
+      ]);
+      if (setup === "recommended" && Object.keys(SUITES).indexOf(name) < 4) gains.push(ratios[0]);
+    }
+    console.log(`\nwaiting: ${name} (model; seconds, means of ${seeds} seeds)\n${table(rows).join("\n")}`);
+  }
+  if (gains.length === 4) {
+    console.log(
+      `\nOver the first four suites, tests wait ${
+        (gains.reduce((a, b) => a * b) ** 0.25).toFixed(2)
+      } times shorter.`,
+    );
+  }
+}

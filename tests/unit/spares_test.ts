@@ -1,0 +1,134 @@
+import assert from "node:assert/strict";
+import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
+import { measure, SETUPS, SUITES } from "../bench/waiting.ts";
+import { LEAD, World } from "../model/world.ts";
+import { planOf } from "../support/data.ts";
+
+const CHROME = { browserName: "chrome" };
+const OFF = { includeOngoingSessions: "false" };
+
+function answer(keys, { busy = 0, idle = 0, queued = 0, slots = 1 }) {
+  const nodes = [...Array(busy).fill(slots), ...Array(idle).fill(0)].map((busy) => ({
+    stereotype: CHROME,
+    slots,
+    busy,
+  }));
+  const { metric, active } =
+    planOf(sampleResponse(nodes, Array(queued).fill(CHROME)), [{ ...CHROME, ...keys }]).pools[0].demand;
+  return [metric, active];
+}
+
+Deno.test("spareNodes keeps so many idle while the pool has work, and none when it has not", () => {
+  const cases = [
+    [{ spareNodes: "2" }, {}, [0, false]],
+    [{ spareNodes: "2" }, { idle: 2 }, [0, false]],
+    [{ spareNodes: "2" }, { queued: 1 }, [3, true]],
+    [{ spareNodes: "2" }, { busy: 3, idle: 1 }, [5, true]],
+    [{ spareNodes: "2" }, { busy: 3, idle: 4 }, [5, true]],
+    [{ spareNodes: "2" }, { busy: 1, idle: 2, queued: 3 }, [6, true]],
+    [{ spareNodes: "2" }, { busy: 1, queued: 5, slots: 4 }, [5, true]],
+    [{ spareNodes: " 25 % " }, { busy: 4, queued: 1 }, [7, true]],
+    [{ spareNodes: "2", ...OFF }, { busy: 3, idle: 1 }, [1, true]],
+    [{ spareNodes: "2", ...OFF }, { busy: 3, idle: 2 }, [0, false]],
+    [{ spareNodes: "2", ...OFF, activationThreshold: "1" }, { queued: 1 }, [3, false]],
+    [{ spareNodes: "Auto" }, { busy: 3, queued: 20 }, [23, true]],
+    [{ spareNodes: "2", counting: "keda" }, { busy: 3 }, [3, true]],
+  ];
+  for (const [keys, grid, expected] of cases) {
+    assert.deepEqual(answer(keys, grid), expected, JSON.stringify([keys, grid]));
+  }
+});
+
+// The model's clock is virtual, so these are results and not speeds.
+Deno.test("auto: tests wait a quarter as long as on the chart's defaults, for at most 15% more Node time", async () => {
+  let gain = 1;
+  for (const [name, suite] of Object.entries(SUITES).slice(0, 4)) {
+    const [chart, ours] = [
+      await measure(suite, SETUPS.chart, 5),
+      await measure(suite, SETUPS.recommended, 5),
+    ];
+    assert.ok(chart.meanWait / ours.meanWait >= 2.5 && ours.nodeTime / chart.nodeTime <= 1.15, name);
+    gain *= chart.meanWait / ours.meanWait;
+  }
+  assert.ok(gain ** 0.25 >= 4);
+});
+
+const STRATEGIES = [{ strategy: "default" }, { strategy: "accurate", keys: OFF }];
+const suite = (threads, tests, more) => ({
+  threads,
+  tests,
+  seconds: [20, 60],
+  capabilities: CHROME,
+  ...more,
+});
+
+/** Gives the model, and the spares asked for in each call as pairs of a time and a number. */
+function worldOf({ keys, ...pool }, suites, more) {
+  const metadata = { ...CHROME, spareNodes: "auto", ...keys };
+  const spares = [];
+  const onAnswer = (_, { demand }, { now }) => spares.push([now - LEAD, demand.spare]);
+  const pools = [{
+    name: "chrome",
+    metadata,
+    image: CHROME,
+    interval: 5,
+    untilReady: true,
+    max: 1000,
+    ...pool,
+  }];
+  const most = (from = 0, to = Infinity) =>
+    Math.max(0, ...spares.filter(([at]) => at >= from && at < to).map(([, spare]) => spare));
+  return Object.assign(new World({ seed: 3, pools, suites, onAnswer, ...more }), { most });
+}
+
+Deno.test("auto asks for nothing on a single burst, nor on the next one, nor on one beyond the maximum", async () => {
+  for (const pool of [...STRATEGIES, { max: 8 }, { kind: "replica" }, { slots: 4 }]) {
+    const world = await worldOf(pool, [suite(20, 1), suite(30, 1, { start: 400 })]).run();
+    assert.equal(world.most(), 0, JSON.stringify(pool));
+  }
+});
+
+Deno.test("auto follows the load up and down, and ends at none", async () => {
+  for (const pool of STRATEGIES) {
+    const world = await worldOf(pool, [suite(4, 45), suite(40, 8, { start: 500 })]).run(60);
+    const [low, high, lowAgain] = [world.most(200, 500), world.most(600, 800), world.most(1300, 1600)];
+    assert.ok(low > 0 && lowAgain > 0 && high > 3 * Math.max(low, lowAgain), `${[low, high, lowAgain]}`);
+    assert.equal(world.most(world.figures().suiteTime + 1), 0);
+  }
+});
+
+Deno.test("auto shortens the wait on Nodes with several slots, and on a Deployment whose load varies", async () => {
+  const cases = [[{ slots: 4 }, suite(20, 8)], [{ kind: "replica" }, suite(300, 1, { spread: 1500 })], [{
+    kind: "replica",
+    slots: 2,
+  }, suite(600, 1, { spread: 1500 })]];
+  for (const [pool, tests] of cases) {
+    const waits = { auto: 0, 0: 0 };
+    for (const [seed, spareNodes] of [1, 2, 3, 4].flatMap((seed) => [[seed, "auto"], [seed, "0"]])) {
+      waits[spareNodes] +=
+        (await worldOf({ ...pool, keys: { spareNodes } }, [tests], { seed }).run()).figures().meanWait;
+    }
+    assert.ok(waits.auto < waits[0], JSON.stringify([pool, waits]));
+  }
+});
+
+Deno.test("auto keeps no spares for replicas that each go straight on to the next test", async () => {
+  assert.equal((await worldOf({ kind: "replica" }, [suite(4, 20)]).run()).most(), 0);
+});
+
+Deno.test("auto is bounded when Nodes stop coming, when the scaler restarts, and with two replicas", async () => {
+  const mishaps = [
+    [(world) => world.at(LEAD + 150, () => world.pools[0].pending = 1e6)],
+    [(world) => [100, 160, 170].forEach((at) => world.at(LEAD + at, () => world.scalers[0].restart()))],
+    [() => {}, 2],
+  ];
+  for (const pool of STRATEGIES) {
+    for (const [plant, replicas] of mishaps) {
+      const world = worldOf(pool, [suite(20, 8)], { replicas });
+      plant(world);
+      await world.run();
+      assert.ok(world.most() > 0 && world.most() <= 50);
+      assert.ok(world.figures().unusedPods <= 70, `${world.figures().unusedPods} unused`);
+    }
+  }
+});
