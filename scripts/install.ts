@@ -1,26 +1,23 @@
 // Installs the built file with the Deno that built it, so that the command outlives both the clone and an npx cache.
-import { basename, delimiter, dirname, join, resolve } from "node:path";
+// Run again, it upgrades.
+import { basename, delimiter, join } from "node:path";
 import { BUNDLE } from "./deno.ts";
+import { BIN, COMMAND, LIB } from "./installed.ts";
 
-const NAME = "selenium-grid-scaler";
+await Promise.all([BIN, LIB].map((folder) => Deno.mkdir(folder, { recursive: true })));
 
-// As for `deno install`, the variable may name the folder itself or its parent.
-const root = resolve(Deno.env.get("DENO_INSTALL_ROOT") || join(Deno.env.get("HOME")!, ".deno"));
-const bin = basename(root) === "bin" ? root : join(root, "bin");
-const lib = join(dirname(bin), "lib", NAME);
-await Promise.all([bin, lib].map((folder) => Deno.mkdir(folder, { recursive: true })));
-
-const installed: string[] = [];
-for (const source of ["scripts/launch.sh", Deno.execPath(), BUNDLE]) {
-  const path = join(lib, basename(source));
-  // A file that is running cannot be overwritten, but it can be replaced.
-  await Deno.copyFile(source, `${path}.new`);
-  await Deno.rename(`${path}.new`, path);
-  installed.push(`'${path.replaceAll("'", `'\\''`)}'`);
-}
-await Deno.writeTextFile(join(bin, NAME), `#!/bin/sh\nexec /bin/sh ${installed.join(" ")} "$@"\n`, {
+// A file that is running cannot be overwritten, but it can be replaced. All are written before any is replaced,
+// so a full disk leaves the earlier version whole.
+const copies = ["scripts/launch.sh", Deno.execPath(), BUNDLE].map((source) => ({
+  source,
+  path: join(LIB, basename(source)),
+}));
+for (const { source, path } of copies) await Deno.copyFile(source, `${path}.new`);
+const words = copies.map(({ path }) => `'${path.replaceAll("'", `'\\''`)}'`);
+await Deno.writeTextFile(`${COMMAND}.new`, `#!/bin/sh\nexec /bin/sh ${words.join(" ")} "$@"\n`, {
   mode: 0o755,
 });
+for (const path of [...copies.map(({ path }) => path), COMMAND]) await Deno.rename(`${path}.new`, path);
 
-console.log("%s", `Installed ${join(bin, NAME)}`);
-if (!Deno.env.get("PATH")?.split(delimiter).includes(bin)) console.log("%s", `Add ${bin} to your PATH.`);
+console.log("%s", `Installed ${COMMAND}`);
+if (!Deno.env.get("PATH")?.split(delimiter).includes(BIN)) console.log("%s", `Add ${BIN} to your PATH.`);
