@@ -1,7 +1,5 @@
-import { printable } from "../base/text.ts";
-import { type Capabilities, DOWNLOADS } from "../counting/capabilities.ts";
 import type { PoolPlan } from "../counting/plan.ts";
-import { display } from "../counting/values.ts";
+import type { Effect, FindingType } from "./types.ts";
 
 /** A trigger, under the name that its owner knows it by. */
 export interface NamedPool {
@@ -11,7 +9,9 @@ export interface NamedPool {
 
 /** Something that keeps a Grid from scaling as it should. All text is printable. */
 export interface Finding {
-  /** How many requests, Nodes or triggers it affects. */
+  readonly type: FindingType;
+  readonly effect: Effect;
+  /** How many requests, Nodes or triggers it affects. Its type says which. */
   readonly count: number;
   /** What they are. */
   readonly subject: string;
@@ -26,61 +26,4 @@ export interface Difference {
   readonly field: string;
   readonly theirs: string | null;
   readonly pool: string | null;
-}
-
-export function differencesOf(keys: string[], theirs: Capabilities, pool: Capabilities): Difference[] {
-  return keys.slice(0, 8).map((key) => ({
-    field: printable(key),
-    theirs: shown(theirs, key),
-    pool: shown(pool, key),
-  }));
-}
-
-/** `platformName is "linux" in the request and not set in the trigger`. */
-export function describeDifferences(differences: Difference[], theirs: string, pool: string): string {
-  return differences
-    .map((each) =>
-      `${each.field} is ${each.theirs ?? "not set"} ${theirs} and ${each.pool ?? "not set"} ${pool}`
-    )
-    .join("; ");
-}
-
-/** `have the tests ask for platformName "linux"`. */
-export function adviceToTests(differences: Difference[]): string {
-  const changes = differences.map(({ field, pool }) =>
-    pool === null || field === DOWNLOADS ? `leave out ${field}` : `ask for ${field} ${pool}`
-  );
-  return `have the tests ${changes.join(" and ")}`;
-}
-
-/** Tells kinds of capabilities apart: by browser, version, platform, downloads and these further keys. */
-export function kindOf(
-  capabilities: Capabilities,
-  keys: Iterable<string> = capabilities.further.keys(),
-): string {
-  const parts = [capabilities.name || "no browserName"];
-  if (capabilities.version) parts.push(`version ${capabilities.version}`);
-  if (capabilities.platform) parts.push(`platform ${capabilities.platform}`);
-  if (capabilities.downloads) parts.push("downloads");
-  for (const key of keys) {
-    const value = capabilities.further.get(key);
-    if (value !== undefined) parts.push(`${key} ${display(value)}`);
-  }
-  return parts.join(", ");
-}
-
-export function subjectOf(capabilities: Capabilities, keys?: Iterable<string>): string {
-  return printable(kindOf(capabilities, keys), 200);
-}
-
-function shown(capabilities: Capabilities, key: string): string | null {
-  if (key === DOWNLOADS) return String(capabilities.downloads);
-  const fields = {
-    browserName: capabilities.name,
-    browserVersion: capabilities.version,
-    platformName: capabilities.platform,
-  };
-  if (Object.hasOwn(fields, key)) return printable(JSON.stringify(fields[key as keyof typeof fields]));
-  const value = capabilities.further.get(key);
-  return value === undefined ? null : printable(display(value));
 }

@@ -1,13 +1,7 @@
 import { gridDifferences } from "../counting/grid_matcher.ts";
 import type { Plan } from "../counting/plan.ts";
-import {
-  adviceToTests,
-  describeDifferences,
-  differencesOf,
-  type Finding,
-  type NamedPool,
-  subjectOf,
-} from "./finding.ts";
+import type { Finding, NamedPool } from "./finding.ts";
+import { adviceToTests, describeDifferences, differencesOf, subjectOf } from "./wording.ts";
 
 /** Explains each kind of request that no pool takes, by the pool whose Nodes differ least from it. */
 export function unclaimedRequests({ unclaimed }: Plan, pools: NamedPool[]): Finding[] {
@@ -19,6 +13,8 @@ export function unclaimedRequests({ unclaimed }: Plan, pools: NamedPool[]): Find
     }).sort((a, b) => a.distance - b.distance);
     const differences = differencesOf(nearest!.keys, request, nearest!.offered!);
     return {
+      type: "unclaimed",
+      effect: "blocks",
       count,
       subject: subjectOf(request),
       problem: `nearest is ${nearest!.name}: ${
@@ -29,4 +25,9 @@ export function unclaimedRequests({ unclaimed }: Plan, pools: NamedPool[]): Find
       differences,
     };
   });
+}
+
+/** How many queued requests no trigger claims. */
+export function unclaimedTotal(plan: Plan): number {
+  return plan.unclaimed.reduce((sum, { count }) => sum + count, 0);
 }

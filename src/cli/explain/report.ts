@@ -1,7 +1,7 @@
 import type { Demand } from "../../counting/number.ts";
 import { type Plan, plan } from "../../counting/plan.ts";
 import type { Snapshot } from "../../counting/snapshot.ts";
-import type { Finding } from "../../diagnosis/finding.ts";
+import type { Finding as Typed } from "../../diagnosis/finding.ts";
 import { unclaimedRequests } from "../../diagnosis/unclaimed.ts";
 import { listed, plural, table } from "../../base/text.ts";
 import type { Trigger } from "./trigger.ts";
@@ -12,6 +12,8 @@ import {
   strategyFaults,
   unknownValues,
 } from "./trigger_checks.ts";
+
+type Finding = Omit<Typed, "type" | "effect">;
 
 /** What `explain` found on one Grid. This is also the shape of its JSON. */
 export interface Report {

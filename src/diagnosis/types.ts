@@ -1,0 +1,48 @@
+/** A finding blocks tests (they wait, fail or are cut short), or it only wastes money. */
+export type Effect = "blocks" | "wastes";
+
+interface TypeInfo {
+  readonly heading: string;
+  /** What a finding's `count` counts, in the singular. */
+  readonly unit: "request" | "Node" | "trigger";
+  /** The usual one. Some types, such as `strategy`, can have either, and then the finding says which. */
+  readonly effect: Effect;
+}
+
+function info(effect: Effect, unit: TypeInfo["unit"], heading: string): TypeInfo {
+  return { heading, unit, effect };
+}
+
+/** Every type of finding, in the order in which they are shown. */
+export const FINDING_TYPES = {
+  "grid-failing": info("blocks", "trigger", "The Grid cannot be counted"),
+  "bad-trigger": info("blocks", "trigger", "These triggers cannot work as they are written"),
+  "not-polling": info("blocks", "trigger", "These triggers are not polling the scaler"),
+  "paused": info("blocks", "trigger", "These pools are paused"),
+  "unclaimed": info("blocks", "request", "No trigger claims these requests"),
+  "will-not-run": info(
+    "blocks",
+    "request",
+    "The Grid will not run these requests on the pool meant for them",
+  ),
+  "activation-threshold": info("blocks", "request", "activationThreshold holds these requests back"),
+  "at-maximum": info("blocks", "request", "These requests wait for a pool that is at its maximum"),
+  "no-new-nodes": info("blocks", "request", "These requests wait, and no Node comes"),
+  "unused-slots": info("blocks", "request", "These requests wait beside free slots that should run them"),
+  "uncounted-nodes": info("blocks", "Node", "No trigger counts these busy Nodes, so they may be scaled away"),
+  "combined-triggers": info("blocks", "trigger", "These triggers are combined into a wrong number"),
+  "misspelt-key": info("blocks", "trigger", "These keys look misspelt"),
+  "authentication-ref": info("blocks", "trigger", "Credentials are left in an authenticationRef"),
+  "unknown-value": info("blocks", "trigger", "These values are known only in the cluster"),
+  "strategy": info("wastes", "trigger", "The metric does not suit the scaling strategy"),
+  "node-max-sessions": info("wastes", "trigger", "nodeMaxSessions gives a wrong number of Nodes"),
+  "metric-type": info("wastes", "trigger", "metricType gives a wrong number of Nodes"),
+  "claimed-twice": info("wastes", "request", "Several triggers claim these requests"),
+  "idle-nodes": info("wastes", "Node", "These Nodes stay idle"),
+  "draining-nodes": info("wastes", "Node", "These Nodes have drained, and do not leave"),
+  "ignored-key": info("wastes", "trigger", "Nothing reads these keys"),
+} as const;
+
+export type FindingType = keyof typeof FINDING_TYPES;
+
+export { describeOffer } from "./wording.ts";
