@@ -22,6 +22,7 @@ async function run(args: string[]): Promise<number | void> {
     case "explain":
       return await (await import("./cli/explain/command.ts")).explain(line.args, line.url, line.settings);
     case "demo":
+      if (line.serve) return await (await import("./cli/demo/serve.ts")).serveDemo();
       return await (await import("./cli/demo/command.ts")).demo();
   }
 }

@@ -7,7 +7,7 @@ import { type Environment, readSettings, type Setting, SETTINGS, type Settings }
 export type CommandLine =
   | { readonly command: "help" }
   | { readonly command: "version" }
-  | { readonly command: "demo" }
+  | { readonly command: "demo"; readonly serve: boolean }
   | { readonly command: "permissions"; readonly of: CommandLine | "general" }
   | { readonly command: "serve"; readonly settings: Settings }
   | {
@@ -40,7 +40,7 @@ const SETTING_FLAGS: Record<string, Flag> = Object.fromEntries(
 const COMMANDS = {
   serve: SETTING_FLAGS,
   explain: { ...SETTING_FLAGS, ...EXPLAIN_FLAGS },
-  demo: {},
+  demo: { serve: { help: "Stay up, and serve the status page on loopback." } },
 };
 
 /** With no command, the program serves. */
@@ -59,7 +59,7 @@ export function parseCommandLine(words: string[], environment: Environment): Com
   if (command !== "explain" && args.words[0] !== undefined) {
     throw usage(`unknown command ${quoteInput(args.words[0])}`);
   }
-  if (command === "demo") return { command };
+  if (command === "demo") return { command, serve: args.flags.has("serve") };
   const settings = readSettings(args.flags, environment);
   if (command === "serve") return { command, settings };
   return { command, settings, args, url: parseNamed("--url", args.flags.get("url")?.at(-1), parseUrl) };

@@ -14,6 +14,7 @@ import { ScalerService } from "../keda/service.ts";
 import { listen } from "../net/listen.ts";
 import { followFiles, readCertificates } from "../net/pem_files.ts";
 import { logChanges } from "../telemetry/journal.ts";
+import { Watch } from "../telemetry/watch.ts";
 
 /** Milliseconds that a call has for counting, beyond the Grid's timeout. */
 const COUNTING_TIME = 1000;
@@ -45,6 +46,7 @@ export async function startScaler(settings: Settings, now: Clock = () => perform
   );
   const planner = new Planner({ snapshots, events, now, deadline });
   const polls = { defaults: settings, roster, planner, events, now };
+  const watch = new Watch(events, roster, now);
   events.roster = roster;
   let method: "GetMetrics" | "IsActive" = "GetMetrics";
   const service = new ScalerService({
@@ -81,6 +83,7 @@ export async function startScaler(settings: Settings, now: Clock = () => perform
         delay(LINGER).then(() => service.answered()).then(() => delay(LINGER)),
       ]);
       http?.close();
+      watch.stop();
       stopFollowing?.();
       snapshots.close();
       connections.close();

@@ -4,22 +4,14 @@ import { reportOnLive } from "../explain/grids.ts";
 import { formatReport } from "../explain/report.ts";
 import { readTrigger } from "../explain/trigger.ts";
 import { startScaler } from "../scaler.ts";
-import { readSettings } from "../settings.ts";
 import { sampleResponse } from "./sample_grid.ts";
+import { startStage } from "./stage.ts";
 import { POOLS, STEPS } from "./story.ts";
 
 /** Polls the real server, as KEDA does, while a sample Grid's queue fills and drains. */
 export async function demo(): Promise<void> {
   let response = sampleResponse([], []);
-  const grid = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, () => new Response(response));
-  const variables: Record<string, string> = {
-    SE_GRID_URL: `http://127.0.0.1:${grid.addr.port}/graphql`,
-    LISTEN_ADDRESS: "127.0.0.1:0",
-    // The steps follow each other faster than any Grid changes, and all pools poll before the first.
-    SE_GRID_SNAPSHOT_MAX_AGE: "0",
-    WARM_UP: "0",
-  };
-  const settings = readSettings(new Map(), (name) => variables[name]);
+  const { grid, settings } = startStage(() => response);
   // A second scaler gives KEDA's number for the same polls.
   const scalers = [await startScaler(settings), await startScaler({ ...settings, counting: "keda" })];
   const clients = scalers.map(({ address }) => new KedaClient(address));
