@@ -62,6 +62,7 @@ spec:
       placed: 0,
       newNodes: 2,
       ongoing: 0,
+      spare: 0,
       metric: 2,
       active: true,
     }]], form);
