@@ -1,5 +1,5 @@
 import { LIMITS } from "../base/limits.ts";
-import { display, encode, type Encoded } from "./values.ts";
+import { display, encode, type Encoded, folded } from "./values.ts";
 
 export const DOWNLOADS = "se:downloadsEnabled";
 const APP_KEYS = ["appium:app", "appium:appPackage", "appium:bundleId"];
@@ -66,16 +66,32 @@ export function capabilitiesOf(
   };
 }
 
-/** Text that is the same for capabilities that agree in their fields and in these further keys, by default all. */
-export function identityOf(capabilities: Capabilities, keys?: ReadonlySet<string>): string {
+/**
+ * Text that is the same for like capabilities.
+ *
+ * @param shown What counts of a further key's value. Undefined leaves the key out.
+ */
+export function identityOf(
+  capabilities: Capabilities,
+  shown: (key: string, value: Encoded) => string | undefined = (_, value) => value,
+): string {
   const { name, version, platform, hasPlatform, downloads, app, empty, further } = capabilities;
   const flags = Number(hasPlatform) + 2 * Number(downloads) + 4 * Number(app) + 8 * Number(empty);
   // The lengths keep one field's end from passing for the next one's start.
   let identity = `${flags} ${name.length} ${version.length} ${platform.length} ${name}${version}${platform}`;
   for (const [key, value] of further) {
-    if (keys?.has(key) !== false) identity += `\n${key.length} ${key}${value}`;
+    const text = shown(key, value);
+    if (text !== undefined) identity += `\n${key.length} ${key}${text}`;
   }
   return identity;
+}
+
+/** Gives an identity under which all values that none of these further keys has are alike, for they all match none. */
+export function likeness(known: Iterable<Capabilities["further"]>): (capabilities: Capabilities) => string {
+  // The Grid drops a null, so that differs from any other value.
+  const values = new Set(["null"]);
+  for (const further of known) for (const value of further.values()) values.add(folded(value));
+  return (capabilities) => identityOf(capabilities, (_, value) => values.has(folded(value)) ? value : "");
 }
 
 export function sameIgnoringCase(a: string, b: string): boolean {

@@ -67,9 +67,9 @@ export function facesOf(pool: Pool, stereotypes: readonly Capabilities[]): Capab
 /** Whether a Node that nobody has seen might run the request: it may be Linux, and of any version left open. */
 export function mightRun(pool: Pool, request: Capabilities): boolean {
   const { says } = pool;
-  if (!request.app && request.name !== "" && !spellingsOf(says.name).includes(request.name)) return false;
   const version = versionFits(request.version, says.version) ? request.version : says.version;
   if (!request.app && !versionFits(version, request.version)) return false;
+  if (!request.app && request.name !== "" && !spellingsOf(says.name).includes(request.name)) return false;
   const hoped = {
     ...says,
     name: request.name,

@@ -1,15 +1,18 @@
 // Shares out the queue: first to free slots, and then to the pools that must start Nodes.
-import type { Capabilities } from "./capabilities.ts";
-import { biddersOf, claimsTo, takersOf } from "./claims.ts";
+import { type Capabilities, likeness } from "./capabilities.ts";
+import { biddersOf, claimsTo, type RequestClaim, takersOf } from "./claims.ts";
 import type { Member } from "./contest.ts";
 import { facesOf, type Offer } from "./offers.ts";
 import type { Holding } from "./ownership.ts";
 import { place } from "./placement.ts";
 import type { SlotGroup } from "./slot_groups.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { Requests, Snapshot } from "./snapshot.ts";
 
 /** Milliseconds that requests wait before a pool in doubt starts one Node, to see what it really offers. */
 const DOUBT_TIME = 30_000;
+
+/** Beyond so many kinds of unclaimed request, those that matching cannot tell apart are listed as one. */
+const LISTED_APART = 200;
 
 /** So many queued requests of one kind. */
 export interface Waiting {
@@ -30,6 +33,15 @@ export interface SharedQueue {
   readonly placed: (Waiting & { readonly stereotype: Capabilities })[];
 }
 
+/** Who takes one kind of request. */
+interface Contest {
+  readonly takers: readonly RequestClaim[];
+  /** Their slots. */
+  readonly home: readonly SlotGroup[];
+  /** Some pool will take it once the warm-up is over. */
+  readonly heldBack: boolean;
+}
+
 /** @param warmingUp A better pool may yet be heard of, so each takes only what KEDA's rule gives it. */
 export function allot(
   snapshot: Snapshot,
@@ -41,16 +53,26 @@ export function allot(
   const bidders = snapshot.requests.length > 0
     ? biddersOf(new Map(pools.entries().map(([member, { offer }]) => [member, offer])))
     : [];
-  const contests = new Map(snapshot.requests.map((requests) => {
-    const claims = claimsTo(requests.capabilities, bidders);
+  const contestFor = (request: Capabilities): Contest => {
+    const claims = claimsTo(request, bidders);
     const takers = takersOf(warmingUp ? claims.filter(({ byKeda }) => byKeda) : claims);
     const home = takers.flatMap(({ member }) => pools.get(member)!.holding.groups);
-    return [requests, {
-      takers,
-      home,
-      heldBack: takers.length === 0 && claims.some(({ doubtful }) => !doubtful),
-    }];
-  }));
+    return { takers, home, heldBack: takers.length === 0 && claims.some(({ doubtful }) => !doubtful) };
+  };
+  const likenessOf = likeness([
+    ...groups.map(({ stereotype }) => stereotype.further),
+    ...bidders.flatMap((
+      { member: { pool }, faces },
+    ) => [pool.required, pool.says.further, ...faces.map(({ further }) => further)]),
+  ]);
+  const byLikeness = new Map<string, Contest>();
+  const contests = new Map(snapshot.requests.map((requests) => [
+    requests,
+    byLikeness.getOrInsertComputed(
+      likenessOf(requests.capabilities),
+      () => contestFor(requests.capabilities),
+    ),
+  ]));
 
   const faces = new Map(groups.map((group) => [group, new Set([group.stereotype])]));
   for (const [{ pool }, { holding }] of pools) {
@@ -66,8 +88,9 @@ export function allot(
   const allotments = new Map<Member, Allotment>(
     pools.keys().map((member) => [member, { claimed: 0, placed: 0, doubtingSince: undefined }]),
   );
-  const unclaimed: Waiting[] = [];
-  for (const [requests, { takers, heldBack }] of contests) {
+  const unclaimed = new Map<Requests | Contest, Waiting>();
+  for (const [requests, contest] of contests) {
+    const { takers, heldBack } = contest;
     const placed = placements.get(requests)?.count ?? 0;
     const left = requests.count - placed;
     let taken = heldBack;
@@ -82,8 +105,10 @@ export function allot(
         if (now - allotment.doubtingSince >= DOUBT_TIME) allotment.claimed++;
       }
     }
-    if (left > 0 && !taken) unclaimed.push({ request: requests.capabilities, count: left });
+    if (left === 0 || taken) continue;
+    const kind = unclaimed.size < LISTED_APART ? requests : contest;
+    unclaimed.set(kind, { request: requests.capabilities, count: left + (unclaimed.get(kind)?.count ?? 0) });
   }
   const placed = [...placements].map(([{ capabilities }, slots]) => ({ request: capabilities, ...slots }));
-  return { allotments, unclaimed, placed };
+  return { allotments, unclaimed: [...unclaimed.values()], placed };
 }

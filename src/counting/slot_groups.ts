@@ -29,7 +29,10 @@ export function groupSlots({ nodes, requests }: Snapshot, pools: readonly Pool[]
   const byIdentity = new Map<string, Map<string, SlotGroup>>();
   const byStereotype = new Map<Capabilities, Map<string, SlotGroup>>();
   const alikeTo = (stereotype: Capabilities): Map<string, SlotGroup> =>
-    byIdentity.getOrInsertComputed(identityOf(stereotype, deciding), () => new Map());
+    byIdentity.getOrInsertComputed(
+      identityOf(stereotype, (key, value) => deciding.has(key) ? value : undefined),
+      () => new Map(),
+    );
   for (const node of nodes) {
     const workload = workloadOf(node.pod, resources);
     const key = workload ? `${workload.kind} ${workload.name}` : "";

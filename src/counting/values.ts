@@ -61,7 +61,8 @@ function isDigested(value: Encoded): boolean {
   return value.endsWith("\v");
 }
 
-function folded(value: Encoded): string {
+/** The same for all values that are loosely equal. */
+export function folded(value: Encoded): string {
   if (isDigested(value)) return value.slice(-DIGEST - 1);
   return (value.startsWith('"') ? value.slice(1, -1) : value).toLowerCase();
 }

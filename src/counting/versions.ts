@@ -1,8 +1,7 @@
 /** The Grid's rule: a request gets a slot whose version starts with the parts that the request names. */
 export function versionFits(offered: string, requested: string): boolean {
   if (requested === "" || requested === "stable") return true;
-  // Most versions differ in their first number, which is far quicker to see.
-  if (offered === "" || Math.abs(parseInt(offered) - parseInt(requested)) > 0) return false;
+  if (offered === "" || differInFirstNumber(offered, requested)) return false;
   const offeredParts = partsOf(offered);
   return partsOf(requested).every((part, i) => part === (offeredParts[i] ?? 0));
 }
@@ -16,6 +15,17 @@ export function newestFirst(a: string, b: string): number {
     if (gap) return gap;
   }
   return 0;
+}
+
+/** Most versions do, and this is far quicker to see than splitting them. A leading zero is left to that. */
+function differInFirstNumber(a: string, b: string): boolean {
+  let at = 0;
+  while (at < a.length && a[at] === b[at] && a[at] !== ".") at++;
+  return a[0] !== "0" && b[0] !== "0" && (isDigit(a.charCodeAt(at)) || isDigit(b.charCodeAt(at)));
+}
+
+function isDigit(code: number): boolean {
+  return code >= 0x30 && code <= 0x39;
 }
 
 /** As Java reads them: empty parts at the end are dropped, and a number beyond an int equals nothing. */

@@ -14,6 +14,13 @@ export interface FleetPlan {
   readonly version: number;
 }
 
+export interface Needs {
+  /** The further keys of requests that the triggers read. */
+  readonly keys: ReadonlySet<string>;
+  /** `auto` measures the pace of tests by their sessions' ids. */
+  readonly sessions: boolean;
+}
+
 /** The triggers that poll one Grid with the same credentials, and what is remembered of that Grid. */
 export class GridFleet {
   readonly key: string;
@@ -27,6 +34,7 @@ export class GridFleet {
   readonly #polling = new Set<Trigger>();
   readonly #warmAt: number;
   #changes = 0;
+  #needs: Needs | undefined;
   #refusal: { error: ScalerError; until: number } | undefined;
 
   /** @param warmAt When all its triggers can be expected to have polled. */
@@ -54,6 +62,7 @@ export class GridFleet {
 
   changed(): void {
     this.#changes++;
+    this.#needs = undefined;
   }
 
   /** One of its triggers was refused for a limit. Without it the others' numbers would be wrong, so they fail too. */
@@ -65,20 +74,25 @@ export class GridFleet {
     return this.#refusal && now < this.#refusal.until ? this.#refusal.error : undefined;
   }
 
-  /** The further keys of requests that its triggers read. */
-  triggerKeys(): Set<string> {
-    return new Set(this.triggers.values().flatMap(keysOf));
+  /** What a snapshot must hold for the triggers that are polling. */
+  get needs(): Needs {
+    const pools = (): Pool[] => [...this.#polling].map((trigger) => this.triggers.get(trigger)!);
+    return this.#needs ??= {
+      keys: new Set(pools().flatMap(keysOf)),
+      sessions: pools().some(({ spareNodes }) => spareNodes === "auto"),
+    };
   }
 
-  /** Those, and the keys of the stereotypes that its pools remember. */
+  /** The further keys to keep of requests: those of all its triggers, and of the stereotypes that they remember. */
   keys(): Set<string> {
-    const offers = this.triggers.keys().flatMap(({ memory }) => memory.nodes?.offer?.stereotypes ?? []);
-    return this.triggerKeys().union(new Set(offers.flatMap(({ further }) => further.keys())));
-  }
-
-  /** `auto` measures the pace of tests by their sessions' ids. */
-  wantsSessions(): boolean {
-    return this.#polling.values().some((trigger) => this.triggers.get(trigger)!.spareNodes === "auto");
+    const keys = new Set<string>();
+    for (const [{ memory }, pool] of this.triggers) {
+      for (const key of keysOf(pool)) keys.add(key);
+      for (const { further } of memory.nodes?.offer?.stereotypes ?? []) {
+        for (const key of further.keys()) keys.add(key);
+      }
+    }
+    return keys;
   }
 
   /**

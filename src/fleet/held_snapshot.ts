@@ -32,6 +32,6 @@ export interface HeldSnapshot {
 export function serves({ fleet, worker, started, keys, unusable }: HeldSnapshot, pauses: number): boolean {
   if (worker.stopped || unusable) return false;
   if (!started) return true;
-  return started.pauses === pauses && (started.withSessions || !fleet.wantsSessions()) &&
-    (!keys || fleet.triggerKeys().isSubsetOf(keys));
+  return started.pauses === pauses && (started.withSessions || !fleet.needs.sessions) &&
+    (!keys || fleet.needs.keys.isSubsetOf(keys));
 }

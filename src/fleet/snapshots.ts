@@ -101,7 +101,7 @@ export class SharedSnapshots {
   async #query(held: HeldSnapshot): Promise<void> {
     const { connections, events, timeout, maxAge, now } = this.#options;
     const { id, worker, target, fleet } = held;
-    const withSessions = fleet.mixed || fleet.wantsSessions();
+    const withSessions = fleet.mixed || fleet.needs.sessions;
     const start = performance.now();
     held.started = { withSessions, pauses: this.#pulse.pauses };
     held.users++;

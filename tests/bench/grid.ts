@@ -8,32 +8,38 @@ import { certificate } from "../support/certificates.ts";
 import { serve } from "../support/grid.ts";
 import { node, request } from "./workloads.ts";
 
-const { nodes, queued, bulk, secure, relayTo } = JSON.parse(Deno.args[0]);
+const workload = JSON.parse(Deno.args[0]);
+const { nodes, queued, secure, relayTo } = workload;
 const tls = secure && await certificate("grid");
 const served = { queries: 0, bytes: 0 };
 const encode = (text) => new TextEncoder().encode(text);
-const element = (i, bulk) => JSON.stringify(gridJson(request(i, bulk, queued)));
+const element = (i, workload) => JSON.stringify(gridJson(request(i, workload)));
 const elements = (count, each) => Array.from({ length: count }, (_, i) => each(i));
 
 function instantGrid() {
-  const [short, whole] = [false, true].map((whole) =>
+  const headFor = (query) =>
     encode(
       `{"data": {"nodesInfo": ${
-        gridJson({ nodes: elements(nodes, (i) => node(i, whole)) })
+        gridJson({ nodes: elements(nodes, (i) => node(i, query, workload)) })
       },\n"sessionsInfo": {"sessionQueueRequests": [`,
-    )
-  );
+    );
+  // One for each choice of fields, made ahead so that no scaler waits for it.
+  const [kedas, full, brief] = ["sessions { capabilities", "sessions {", ""].map(headFor);
   // In pages, because the whole may be longer than a string can be.
   const pages = Map.groupBy(elements(queued, (i) => i), (i) => Math.floor(i / 100));
   const queue = [...pages.values()].map((page) =>
-    encode(page.map((i) => `${i > 0 ? "," : ""}\n        ${element(i, bulk)}`).join(""))
+    encode(page.map((i) => `${i > 0 ? "," : ""}\n        ${element(i, workload)}`).join(""))
   );
   return (secure ? https : http).createServer({ ...tls }, (request, response) => {
     let query = "";
     request.on("data", (chunk) => query += chunk).on("end", () => {
       const extra = Number(request.url.match(/extra=(\d+)/)?.[1] ?? 0);
       const end = encode(`${elements(extra, () => `,${element(served.queries)}`).join("")}]}}}`);
-      const parts = [query.includes("capabilities") ? whole : short, ...queue, end];
+      const parts = [
+        query.includes("capabilities") ? kedas : query.includes("sessions {") ? full : brief,
+        ...queue,
+        end,
+      ];
       const length = parts.reduce((sum, part) => sum + part.length, 0);
       served.queries++;
       served.bytes += length;

@@ -1,10 +1,13 @@
 // Times whole polls through gRPC, beside any other external scaler. docs/performance.md has the method.
+import { setTimeout as delay } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { table } from "../../src/base/text.ts";
+import { podLimits } from "../support/cgroup.ts";
 import { launch } from "../support/scaler.ts";
 import { RealGrid } from "../support/selenium.ts";
 import { Run, SMALL, startContender, startGrid, unseen } from "./measure.ts";
-import { POOL, request } from "./workloads.ts";
+import { compareWaiting } from "./waiting.ts";
+import { expected, POOL, poolOf, request } from "./workloads.ts";
 
 const { values: options } = parseArgs({
   options: {
@@ -15,19 +18,29 @@ const { values: options } = parseArgs({
     "flag": { type: "string", multiple: true, default: [] },
   },
 });
-const milliseconds = options.seconds * 1000;
 
-const scalers = [{ name: "this", command: [...launch("dist/selenium-grid-scaler.js"), ...options.flag] }];
+const scalers = [{
+  name: "this",
+  command: [...launch("dist/selenium-grid-scaler.js"), ...options.flag],
+  counting: "fleet",
+}];
 if (/^[\w.:[\]-]+:\d+$/.test(options.against ?? "")) {
-  scalers.push({ name: "other", address: options.against });
-} else if (options.against) scalers.push({ name: "other", command: ["sh", "-c", `exec ${options.against}`] });
+  scalers.push({ name: "other", counting: "keda", address: options.against });
+} else if (options.against) {
+  scalers.push({ name: "other", counting: "keda", command: ["sh", "-c", `exec ${options.against}`] });
+}
 
 const INSTANT = {
   "10 Nodes, 10 queued": SMALL,
   "100 Nodes, 500 queued": { nodes: 100, queued: 500 },
   "1,000 Nodes, 5,000 queued": { nodes: 1000, queued: 5000 },
   "3,000 Nodes, 30,000 queued": { nodes: 3000, queued: 30_000, heavy: true },
-  "3,000 Nodes, 30,000 unlike in a kept key": { nodes: 3000, queued: 30_000, bulk: "kept", heavy: true },
+  "1,000 Nodes, 10,000 unlike in a key that Nodes have": {
+    nodes: 1000,
+    queued: 10_000,
+    bulk: "deciding",
+    heavy: true,
+  },
   "60 requests with a 1 MB extension": { nodes: 0, queued: 60, bulk: "extension", heavy: true },
   "the same extensions over HTTPS": { nodes: 0, queued: 60, bulk: "extension", secure: true, heavy: true },
   "a 40 MB profile": { nodes: 0, queued: 10, bulk: "profile", heavy: true },
@@ -44,10 +57,18 @@ const wanted = (name) => new RegExp(options.only, "i").test(name);
 let faults = 0;
 
 /** Measures each scaler in a new process, in alternating blocks, so that a drift of the machine hits both. */
-async function compare(name, grid, next, { heavy, blocks = 4, settle }) {
+async function compare(
+  name,
+  grid,
+  next,
+  { heavy, blocks = 4, settle, only = scalers, seconds = options.seconds, ...rest },
+) {
+  const milliseconds = seconds * 1000;
   await using stack = new AsyncDisposableStack();
   const runs = [];
-  for (const scaler of scalers) runs.push(new Run(stack.use(await startContender(scaler)), grid, next));
+  for (const scaler of only) {
+    runs.push(new Run(stack.use(await startContender(scaler, rest)), grid, next, rest));
+  }
   for (let block = 0; block < blocks; block++) {
     for (const run of runs) {
       await settle?.();
@@ -59,8 +80,10 @@ async function compare(name, grid, next, { heavy, blocks = 4, settle }) {
 
   const [ours, theirs] = runs.map((run) => run.figures());
   faults += runs[0].faults;
-  const ratio = theirs?.median / ours.median;
-  console.log(`\n${name}${ratio ? `: ${show(ratio)} times as fast` : ""}`);
+  const ratios = runs[1]?.isSound
+    ? `: ${show(theirs.median / ours.median)} times as fast, ${show(theirs.cold / ours.cold)} cold`
+    : "";
+  console.log(`\n${name}${ratios}`);
   const rows = runs.map((run) => [run.contender.name, ...Object.values(run.figures()).map(show)]);
   console.log(table([["", ...Object.keys(ours)], ...rows]).join("\n"));
 }
@@ -93,12 +116,40 @@ async function onRealGrid({ sessions, queued, triggers }) {
       const url = `${grid.url}?poll=${crypto.randomUUID()}`;
       return Array.from(
         { length: count },
-        (_, i) => [{ ...POOL, url, browserVersion: `${131 + i}.0` }, i === 0 ? sessions + queued : 0],
+        (
+          _,
+          i,
+        ) => [
+          { ...POOL, url, nodeMaxSessions: "1", browserVersion: `${131 + i}.0` },
+          i === 0 ? { keda: sessions + queued, fleet: 1 + queued } : { keda: 0, fleet: 0 },
+        ],
       );
     };
     // 138 triggers can leave the Grid with minutes of queries, so each scaler has a single turn.
     await compare(name, grid, next, { settle: () => quiet(real), ...count > 1 && { blocks: 1 } });
   }
+}
+
+/** Rounds of a whole fleet on one URL, each just after the last one's snapshot has expired. */
+async function ofFleet(name, workload, ...limits) {
+  if (!wanted(name)) return;
+  await using pod = await podLimits(...limits);
+  if (!pod.limited) return console.log(`\n${name}: not run, because this machine allows no cgroup`);
+  await using grid = await startGrid(workload);
+  const { pools, spareNodes } = workload;
+  const triggers = Array.from(
+    { length: pools },
+    (
+      _,
+      i,
+    ) => [{ ...poolOf(i, pools), url: grid.url, ...spareNodes && { spareNodes } }, expected(workload, i)],
+  );
+  const setUp = { only: scalers.slice(0, 1), env: { WARM_UP: "0" }, enter: pod.enter, skipFirst: true };
+  await compare(name, grid, () => delay(1100, triggers), {
+    ...setUp,
+    blocks: 1,
+    seconds: options.seconds * 4,
+  });
 }
 
 console.log(
@@ -116,6 +167,14 @@ for (
     { heavy },
   );
 }
-if (options.scale === "1") { for (const work of REAL) await onRealGrid(work); }
+if (options.scale === "1") {
+  const fleet = { nodes: 1000, queued: 5000, pools: 138 };
+  await ofFleet("a fleet of 138, 1,000 Nodes, 5,000 queued", fleet);
+  await ofFleet("the same fleet on a fifth of a core", fleet, "cpu", "memory");
+  await ofFleet("the same fleet with spareNodes: auto", { ...fleet, spareNodes: "auto" });
+  await ofFleet("a fleet of 1,000", { ...fleet, pools: 1000 });
+  for (const work of REAL) await onRealGrid(work);
+  await compareWaiting(wanted);
+}
 if (faults > 0) console.error(`\n${faults} polls of this scaler failed or were wrong.`);
 Deno.exit(faults > 0 ? 1 : 0);

@@ -8,8 +8,10 @@ import { expected, POOL } from "./workloads.ts";
 
 /** Milliseconds after which a round of polls is given up, and that scaler left out of the rest of the work. */
 const PATIENCE = 20_000;
-/** Nowhere to keep a cache. */
-const AS_IN_A_CONTAINER = { DENO_DIR: "/dev/null/deno" };
+/** Nowhere to keep a cache, and what the base image sets. */
+const AS_IN_A_CONTAINER = { DENO_DIR: "/dev/null/deno", DENO_USE_CGROUPS: "1" };
+/** The cold figure is the median of so many first rounds of a new process. */
+const COLD_ROUNDS = 10;
 export const SMALL = { nodes: 10, queued: 10 };
 
 let polls = 0;
@@ -32,13 +34,13 @@ export async function startGrid(workload) {
 }
 
 /** Starts a scaler by its command, with LISTEN_ADDRESS set, or connects to one that runs at an address. */
-export async function startContender({ name, command, address }) {
+export async function startContender({ name, command, address, counting }, { env, enter = [] } = {}) {
   const began = performance.now();
   const port = freePort();
   address ??= `127.0.0.1:${port}`;
   const process = command &&
-    start(command.map((word) => word.replaceAll("{address}", address)), {
-      env: { ...CLEAN, ...AS_IN_A_CONTAINER, LISTEN_ADDRESS: address },
+    start([...enter, ...command].map((word) => word.replaceAll("{address}", address)), {
+      env: { ...CLEAN, ...AS_IN_A_CONTAINER, LISTEN_ADDRESS: address, ...env },
     });
   while (process && !await once(net.connect(port, "127.0.0.1").end(), "connect").catch(() => false)) {
     await process.ready("it listens", () => delay(2, true));
@@ -47,6 +49,7 @@ export async function startContender({ name, command, address }) {
   const [keda, prober] = [callsOf(new BareClient(address)), callsOf(new BareClient(address))];
   return {
     name,
+    counting,
     keda,
     prober,
     startMs,
@@ -70,28 +73,35 @@ export const percentile = (times, p) =>
 
 /** Times rounds of polls, and checks each answer. A round is a list of triggers with their answers, polled at once. */
 class Timing {
+  checks;
   times = [];
   wrong = 0;
   failed = 0;
   gaveUp = false;
 
-  async round(keda, triggers) {
+  /** A fleet's first round cannot be checked, because its triggers are heard of one by one. */
+  constructor({ skipFirst = false } = {}) {
+    this.checks = !skipFirst;
+  }
+
+  async round({ keda, counting }, triggers) {
     const began = performance.now();
     const all = Promise.all(
-      triggers.map(([metadata, answer], i) => this.#poll(keda, metadata, answer, `pool-${i}`)),
+      triggers.map(([metadata, answer], i) => this.#poll(keda, metadata, answer[counting], `pool-${i}`)),
     );
     const late = Promise.withResolvers();
     const timer = setTimeout(late.resolve, PATIENCE);
     this.gaveUp = !await Promise.race([all, late.promise]);
     clearTimeout(timer);
     this.times.push(performance.now() - began);
+    this.checks = true;
   }
 
   /** Rounds, one after the other, for so many milliseconds. */
-  async rounds(keda, next, milliseconds) {
+  async rounds(contender, next, milliseconds) {
     const end = performance.now() + milliseconds;
     do {
-      await this.round(keda, next());
+      await this.round(contender, await next());
     } while (!this.gaveUp && performance.now() < end);
   }
 
@@ -101,7 +111,7 @@ class Timing {
       this.failed++;
       return keda.poll(metadata, name).catch(() => {});
     });
-    if (result && (result.metric !== answer || result.active !== answer > 0)) this.wrong++;
+    if (result && this.checks && (result.metric !== answer || result.active !== answer > 0)) this.wrong++;
   }
 }
 
@@ -110,7 +120,7 @@ export class Run {
   #grid;
   #next;
   #idle;
-  #untimed = new Timing();
+  #untimed;
   #timed = new Timing();
   #small = new Timing();
   #health = [];
@@ -118,7 +128,8 @@ export class Run {
   /** Its last usage, once it has been given up on. */
   #stopped;
 
-  constructor(contender, grid, next) {
+  constructor(contender, grid, next, options) {
+    this.#untimed = new Timing(options);
     this.contender = contender;
     this.#grid = grid;
     this.#next = next;
@@ -130,6 +141,11 @@ export class Run {
       (sum, { wrong, failed, gaveUp }) => sum + wrong + failed + gaveUp,
       0,
     );
+  }
+
+  /** A time is no basis for a ratio if any poll in it failed. */
+  get isSound() {
+    return this.#timed.failed === 0 && !this.#stopped;
   }
 
   warmUp(milliseconds) {
@@ -155,7 +171,7 @@ export class Run {
       const began = performance.now();
       await prober.health().catch(() => this.#small.failed++);
       this.#health.push(performance.now() - began);
-      await this.#small.round(prober, unseen(small, SMALL));
+      await this.#small.round({ ...this.contender, keda: prober }, unseen(small, SMALL));
       await delay(5);
     }
     await work;
@@ -170,6 +186,7 @@ export class Run {
       failed,
       "median": percentile(answered, 0.5),
       "p99": percentile(answered, 0.99),
+      "cold": percentile(this.#untimed.times.slice(0, COLD_ROUNDS), 0.5),
       "first": this.#untimed.times[0],
       "queries": this.#spent.queries / times.length,
       "kB": this.#spent.bytes / 1000 / times.length,
@@ -185,7 +202,7 @@ export class Run {
 
   async #poll(timing, milliseconds) {
     if (this.#stopped) return;
-    await timing.rounds(this.contender.keda, this.#next, milliseconds);
+    await timing.rounds(this.contender, this.#next, milliseconds);
     if (!timing.gaveUp) return;
     // One that is still counting would slow the other.
     this.#stopped = this.contender.usage();
