@@ -3,6 +3,7 @@ import { afterArriving, afterAsking, arrivalTime, hasAsked } from "./arrivals.ts
 import type { Capabilities } from "./capabilities.ts";
 import { type Census, censusOf } from "./census.ts";
 import type { Member } from "./contest.ts";
+import { longestWaiting, type NodeKind, nodeKindsOf, type Unclaimed, withKedaPools } from "./details.ts";
 import { kedaDemand } from "./keda_number.ts";
 import { type KnownNodes, type PoolMemory, recall } from "./memory.ts";
 import { type Demand, nodesToStart, numberOf } from "./number.ts";
@@ -27,11 +28,14 @@ export interface Plan {
   /** One for each member of the fleet, in its order. */
   readonly pools: readonly PoolPlan[];
   /** Requests that no free slot takes, and that no pool's Nodes can run. */
-  readonly unclaimed: readonly Waiting[];
+  readonly unclaimed: readonly Unclaimed[];
+  /** The kinds of request that have waited longest, claimed or not, less those that free slots take. */
+  readonly waiting: readonly Waiting[];
   /** Requests that free slots should take at once. */
   readonly placed: readonly (Waiting & { readonly stereotype: Capabilities })[];
   /** Nodes that are no pool's. */
   readonly unowned: readonly Unowned[];
+  readonly nodeKinds: readonly NodeKind[];
   readonly nodes: number;
   readonly queued: number;
   /** To remember, for telling which Nodes arrive. Undefined during the warm-up. */
@@ -89,9 +93,11 @@ export function plan(snapshot: Snapshot, fleet: Fleet, now: number): Plan {
   const nodeIds = warmingUp ? undefined : snapshot.nodes.map(({ id }) => id);
   return {
     pools,
-    unclaimed,
+    unclaimed: withKedaPools(unclaimed, members.map(({ pool }) => pool)),
+    waiting: longestWaiting(snapshot.requests, placed),
     placed,
     unowned,
+    nodeKinds: nodeKindsOf(groups, members.map((member) => holdings.get(member)!)),
     nodes: snapshot.nodes.length,
     queued: snapshot.queue.length,
     nodeIds,

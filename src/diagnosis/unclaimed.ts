@@ -29,5 +29,5 @@ export function unclaimedRequests({ unclaimed }: Plan, pools: NamedPool[]): Find
 
 /** How many queued requests no trigger claims. */
 export function unclaimedTotal(plan: Plan): number {
-  return plan.unclaimed.reduce((sum, { count }) => sum + count, 0);
+  return plan.unclaimed.reduce((sum, { count, kedaPool }) => kedaPool === undefined ? sum + count : sum, 0);
 }
