@@ -50,17 +50,19 @@ export const SUITES = {
   ],
 };
 
-const READY = { strategy: "accurate", untilReady: true, interval: 5, idleDrain: 180 };
+const READY = { strategy: "accurate", untilReady: true, interval: 5, idleDrain: 300 };
 export const SETUPS = {
   "chart": { strategy: "accurate", interval: 20, keys: { counting: "keda" } },
   "recommended": { ...READY, keys: { spareNodes: "auto" } },
   "no spares": READY,
   "spareNodes: 25%": { ...READY, keys: { spareNodes: "25%" } },
   "20 s polls": { ...READY, interval: 20, keys: { spareNodes: "auto" } },
+  "chart, at most 24": { strategy: "accurate", interval: 20, max: 24, keys: { counting: "keda" } },
+  "recommended, at most 24": { ...READY, max: 24, keys: { spareNodes: "auto" } },
   "default strategy": { ...READY, strategy: "default", keys: { spareNodes: "auto" } },
 };
 
-/** The means over the seeds. The maximum is high enough never to be reached. */
+/** The means over the seeds. Unless the set-up has a maximum, none is reached. */
 export async function measure([pools, suites], { keys, ...setup }, seeds) {
   const specs = pools.map((spec) => {
     const isJob = spec.kind !== "replica";
@@ -71,7 +73,7 @@ export async function measure([pools, suites], { keys, ...setup }, seeds) {
       ...keys,
     };
     const image = { browserVersion: "", platformName: "any", ...spec.metadata };
-    return { ...setup, ...!isJob && { idleDrain: Infinity }, ...spec, metadata, image, max: 500 };
+    return { max: 500, ...setup, ...!isJob && { idleDrain: Infinity }, ...spec, metadata, image };
   });
   const means = {};
   for (let seed = 0; seed < seeds; seed++) {

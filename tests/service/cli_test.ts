@@ -55,7 +55,7 @@ Deno.test("--version and --help exit 0, and docs/configuration.md has every sett
   const helped = [...stdout.matchAll(/^ {2}(?:(--\S+) \w+, )?([A-Z_]+)=\w+\n.*?(?: Default: (\S+))?$/gm)]
     .map(([, flag = "", variable, fallback = ""]) => [flag, variable, fallback]);
   const docs = Deno.readTextFileSync(`${ROOT}docs/configuration.md`);
-  const documented = [...docs.matchAll(/^\| (?:`(--\S+)`)? *\| `([A-Z_]+)` *\| (?:`(\S+)`)?/gm)]
+  const documented = [...docs.matchAll(/^- (?:`(--\S+)`, )?`([A-Z_]+)`(?: \(default `(\S+)`\))?:/gm)]
     .map(([, flag = "", variable, fallback = ""]) => [flag, variable, fallback]);
   assert.ok(helped.length > 10);
   assert.deepEqual(documented, helped);
@@ -65,6 +65,6 @@ Deno.test("--version and --help exit 0, and docs/configuration.md has every sett
 Deno.test("the demo prints what the README shows", async () => {
   const output = await mustRun([Deno.execPath(), "task", "--quiet", "demo"]);
   const readme = Deno.readTextFileSync(`${ROOT}README.md`);
-  assert.match(output, /Three tests start +3 +0 +0 +3 +yes/);
+  assert.match(output, /One test asks for just firefox +0 \(0\) +0 \(0\) +1 \(0\)/);
   assert.ok(readme.includes(output.replace(/127\.0\.0\.1:\d+/, "127.0.0.1:4444")), output);
 });

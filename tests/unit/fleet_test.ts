@@ -118,6 +118,25 @@ Deno.test("no theft: another namespace takes neither a pool's Nodes nor what KED
   );
 });
 
+Deno.test("the example in docs/counting.md", () => {
+  const pinned = { ...CHROME, browserVersion: "130.0" };
+  const nodes = [
+    busy(STOCK, "chrome-k8vl9-w2x7b"),
+    busy(STOCK, "chrome-k8vl9-z4n5c", { busy: 0 }),
+    busy({ ...STOCK, ...pinned }, "chrome-130-p2c4d-x7k9m"),
+  ];
+  const queue = [...times(3, CHROME), { ...CHROME, browserVersion: "130" }, {
+    ...CHROME,
+    platformName: "windows",
+  }];
+  const { pools, unclaimed } = planOf(sampleResponse(nodes, queue), [{ name: "chrome", ...CHROME }, {
+    name: "chrome-130",
+    ...pinned,
+  }]);
+  assert.deepEqual(pools.map(({ demand, kedaMetric }) => [demand.metric, kedaMetric]), [[4, 3], [2, 1]]);
+  assert.deepEqual(unclaimed.map(({ request }) => request.platform), ["windows"]);
+});
+
 Deno.test("kinds of fleet", async (t) => {
   const named = (name, keys, namespace) => ({ name, namespace, ...keys });
   const [job, replica] = [
