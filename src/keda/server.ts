@@ -1,16 +1,16 @@
 import { Buffer } from "node:buffer";
 import { createServer } from "node:net";
 import { type ConnectionInjector, Server, ServerCredentials, setLogger } from "@grpc/grpc-js";
-import { LIMITS } from "../base/limits.ts";
+import { PORT_LIMITS } from "../net/limits.ts";
 import { type Address, listen } from "../net/listen.ts";
 import { followFiles, readCertificates, readKey } from "../net/pem_files.ts";
+import { Port } from "../net/port.ts";
 import { log } from "../base/log.ts";
+import { reachTransport } from "../runtime/grpc_transport.ts";
+import { chargeCalls, PollBudget } from "./charges.ts";
 import type { Health } from "./health.ts";
-import { HEALTH_SERVICE, SCALER_SERVICE } from "./protocol.ts";
-import type { ScalerService } from "./service.ts";
-
-/** Calls at once on one connection. A client queues further ones, so this fails none. */
-const MAX_STREAMS = 256;
+import { HEALTH_SERVICE } from "./protocol.ts";
+import { type ScalerService, UNDECODED_SERVICE } from "./service.ts";
 
 export interface ServerOptions {
   readonly listenAddress: Address;
@@ -38,17 +38,22 @@ export async function serveGrpc(
   const grace = deadline + 1000;
   const server = new Server({
     "grpc.enable_channelz": 0,
-    "grpc.max_receive_message_length": LIMITS.message,
-    "grpc.max_concurrent_streams": MAX_STREAMS,
+    "grpc.max_receive_message_length": PORT_LIMITS.message,
+    "grpc.max_concurrent_streams": PORT_LIMITS.calls,
     // KEDA looks the scaler up again only when a connection ends, so without this a new replica gets no calls.
     "grpc.max_connection_age_ms": settings.maxConnectionAge,
     "grpc.max_connection_age_grace_ms": grace,
   });
-  server.addService(SCALER_SERVICE, service.handlers());
-  server.addService(HEALTH_SERVICE, health.handlers());
 
   // The listener is ours, not grpc-js's, so that it can outlive a certificate and limit its connections.
   let injector: ConnectionInjector | undefined;
+  const port = new Port("gRPC", (connection) => injector!.injectConnection(connection));
+  const listener = createServer({ noDelay: true, pauseOnConnect: true }, (socket) => port.accept(socket));
+  const isSecure = settings.tlsCertFile !== undefined;
+  reachTransport(server, PORT_LIMITS, (transport) => chargeCalls(transport, port, isSecure));
+  server.addService(UNDECODED_SERVICE, service.handlers(new PollBudget(port)));
+  server.addService(HEALTH_SERVICE, health.handlers());
+
   const use = (credentials: ServerCredentials): void => {
     const previous = injector;
     injector = server.createConnectionInjector(credentials);
@@ -56,10 +61,6 @@ export async function serveGrpc(
     previous?.destroy();
   };
   const stopFollowing = followCredentials(settings, use);
-  const listener = createServer(
-    { noDelay: true },
-    (socket) => injector!.injectConnection(socket),
-  );
 
   return {
     address: await listen(listener, settings.listenAddress),

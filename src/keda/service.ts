@@ -1,16 +1,20 @@
+import type { Buffer } from "node:buffer";
 import {
   type handleUnaryCall,
   type ServerWritableStream,
+  type ServiceDefinition,
   status,
   type UntypedServiceImplementation,
 } from "@grpc/grpc-js";
-import { asScalerError, type Reason } from "../base/errors.ts";
-import type {
-  GetMetricSpecResponse,
-  GetMetricsRequest,
-  GetMetricsResponse,
-  IsActiveResponse,
-  ScaledObjectRef,
+import { asScalerError, type Reason, ScalerError } from "../base/errors.ts";
+import type { PollBudget } from "./charges.ts";
+import {
+  type GetMetricSpecResponse,
+  type GetMetricsRequest,
+  type GetMetricsResponse,
+  type IsActiveResponse,
+  type ScaledObjectRef,
+  SCALER_SERVICE,
 } from "./protocol.ts";
 import { metricNameOf } from "./trigger.ts";
 
@@ -18,6 +22,14 @@ const STATUSES: Partial<Record<Reason, status>> = {
   invalid: status.INVALID_ARGUMENT,
   limit: status.RESOURCE_EXHAUSTED,
 };
+
+/** grpc-js keeps a request until its call ends, and a decoded one can take ten times its bytes. */
+export const UNDECODED_SERVICE: ServiceDefinition = Object.fromEntries(
+  Object.entries(SCALER_SERVICE).map(([name, method]) => [
+    name,
+    { ...method, requestDeserialize: (message: Buffer) => message },
+  ]),
+);
 
 export interface ServiceOptions {
   /** A trigger's answer. It settles within the call's deadline, and keeps no hold on `ref` while it waits. */
@@ -35,7 +47,8 @@ export class ScalerService {
     this.#options = options;
   }
 
-  handlers(): UntypedServiceImplementation {
+  /** For `UNDECODED_SERVICE`. None of them keeps its decoded request while it waits. */
+  handlers(budget: PollBudget): UntypedServiceImplementation {
     return {
       // It must not fail: KEDA hides that from a ScaledJob's owner, so bad metadata is left to the other calls.
       GetMetricSpec: this.#unary("GetMetricSpec", (ref: ScaledObjectRef): GetMetricSpecResponse => ({
@@ -43,18 +56,19 @@ export class ScalerService {
       })),
       GetMetrics: this.#unary(
         "GetMetrics",
-        async (request: GetMetricsRequest): Promise<GetMetricsResponse> => {
-          const { metric } = await this.#options.poll(
-            request.scaledObjectRef ?? { name: "", namespace: "", scalerMetadata: {} },
-          );
-          return {
-            metricValues: [{ metricName: request.metricName, metricValue: metric, metricValueFloat: metric }],
-          };
-        },
+        ({ scaledObjectRef, metricName }: GetMetricsRequest): Promise<GetMetricsResponse> =>
+          this.#options.poll(scaledObjectRef ?? { name: "", namespace: "", scalerMetadata: {} })
+            .then(({ metric }) => ({
+              metricValues: [{ metricName, metricValue: metric, metricValueFloat: metric }],
+            })),
+        budget,
       ),
-      IsActive: this.#unary("IsActive", async (ref: ScaledObjectRef): Promise<IsActiveResponse> => ({
-        result: (await this.#options.poll(ref)).active,
-      })),
+      IsActive: this.#unary(
+        "IsActive",
+        (ref: ScaledObjectRef): Promise<IsActiveResponse> =>
+          this.#options.poll(ref).then(({ active }) => ({ result: active })),
+        budget,
+      ),
       StreamIsActive: this.#unimplemented("StreamIsActive"),
       StreamMetricSpec: this.#unimplemented("StreamMetricSpec"),
     };
@@ -68,21 +82,31 @@ export class ScalerService {
   #unary<Request, Response>(
     method: string,
     answer: (request: Request) => Response | Promise<Response>,
-  ): handleUnaryCall<Request, Response> {
-    return ({ request }, respond) => {
-      const call = Promise.try(answer, request).then((response) => {
-        respond(null, response);
+    budget?: PollBudget,
+  ): handleUnaryCall<Buffer, Response> {
+    return (call, callback) => {
+      // The callback holds the whole connection, which a cancelled call must not keep alive while its poll ends.
+      let respond: typeof callback | undefined = callback;
+      call.once("cancelled", () => respond = undefined);
+      let release: (() => void) | undefined;
+      const start = (message: Buffer, peer: string): Response | Promise<Response> => {
+        release = budget?.take(peer, message.length);
+        return answer(decode(method, message));
+      };
+      const done = Promise.try(start, call.request, call.getPeer()).then((response) => {
+        respond?.(null, response);
         return status.OK;
       }, (error) => {
         const { reason, message } = asScalerError(error);
         const code = STATUSES[reason] ?? status.UNAVAILABLE;
-        respond({ code, details: message });
+        respond?.({ code, details: message });
         return code;
       }).then((code) => {
-        this.#calls.delete(call);
+        release?.();
+        this.#calls.delete(done);
         this.#options.onCall(method, status[code]);
       });
-      this.#calls.add(call);
+      this.#calls.add(done);
     };
   }
 
@@ -92,5 +116,13 @@ export class ScalerService {
       call.emit("error", { code: status.UNIMPLEMENTED, details });
       this.#options.onCall(method, "UNIMPLEMENTED");
     };
+  }
+}
+
+function decode<Request>(method: string, message: Buffer): Request {
+  try {
+    return SCALER_SERVICE[method]!.requestDeserialize(message);
+  } catch (error) {
+    throw new ScalerError("invalid", `the message is not a request of ${method}`, { cause: error });
   }
 }

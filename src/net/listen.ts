@@ -1,7 +1,6 @@
 import { once } from "node:events";
-import type { AddressInfo, Server, Socket } from "node:net";
+import type { AddressInfo, Server } from "node:net";
 import { ScalerError } from "../base/errors.ts";
-import { LIMITS } from "../base/limits.ts";
 import { mustBe } from "../base/parsers.ts";
 import { log } from "../base/log.ts";
 import { unbracketed } from "../base/text.ts";
@@ -20,7 +19,6 @@ export function parseAddress(text: string): Address {
 
 /** Gives the address with the port that was bound. With no host, the runtime takes IPv6 too where there is any. */
 export async function listen(server: Server, { host, port }: Address): Promise<string> {
-  limitConnections(server);
   try {
     await once(server.listen({ port, ...host && { host: unbracketed(host) } }), "listening");
   } catch (error) {
@@ -30,18 +28,4 @@ export async function listen(server: Server, { host, port }: Address): Promise<s
   }
   server.on("error", ({ code }: NodeJS.ErrnoException) => log.error("cannot accept a connection", { code }));
   return `${host}:${(server.address() as AddressInfo).port}`;
-}
-
-/** Makes room by closing the peer that has said least. Refusing new ones would let silent peers fail the probes. */
-function limitConnections(server: Server): void {
-  const open = new Set<Socket>();
-  server.on("connection", (socket: Socket) => {
-    if (open.size >= LIMITS.connections) {
-      const quietest = open.values().reduce((least, other) =>
-        other.bytesRead < least.bytesRead ? other : least
-      );
-      open.delete(quietest.destroy());
-    }
-    open.add(socket.once("close", () => open.delete(socket)));
-  });
 }

@@ -1,23 +1,112 @@
-import { createServer, type Server } from "node:http";
+import { Buffer } from "node:buffer";
+import { createServer, type OutgoingHttpHeaders, type Server, type ServerResponse } from "node:http";
+import { setTimeout as delay } from "node:timers/promises";
+import { asScalerError } from "../base/errors.ts";
+import { log } from "../base/log.ts";
+import { listed } from "../base/text.ts";
+import { PORT_LIMITS } from "../net/limits.ts";
+import { addressOf, requestCost } from "../net/peer.ts";
+import { Port } from "../net/port.ts";
+import { readThroughStream } from "../runtime/http_reads.ts";
 import type { Events } from "./events.ts";
 import { collectMetrics } from "./metrics.ts";
 import type { Clock } from "./recent.ts";
 
 /** Milliseconds that a peer may stay silent. */
 const IDLE_TIME = 10_000;
+/** After a page is made, its route rests this many times as long, so that no reader can keep the scaler busy. */
+const REST = 4;
+/** Bytes of pages that a route sends in a millisecond, which lets each reader finish before many more start. */
+const PACE = 50_000;
+
+export interface Page {
+  readonly type: string;
+  readonly body: string;
+  /** 200 if left out. */
+  readonly status?: number;
+  readonly headers?: OutgoingHttpHeaders;
+}
+
+/** Makes a path's page. It is not told of the request, because requests that wait together share one page. */
+export type Route = () => Page | Promise<Page>;
 
 /** Serves `/metrics`, and `/healthz` for probes that cannot speak gRPC over TLS. */
 export function createHttpServer(events: Events, now: Clock, isServing: () => boolean): Server {
   const metrics = collectMetrics(events, now);
-  return createServer(async (request, response) => {
-    const send = (status: number, body: string, type = "text/plain; charset=utf-8"): void => {
-      response.writeHead(status, { "content-type": type }).end(body);
-    };
-    const path = request.url?.split("?")[0];
-    if (request.method !== "GET" && request.method !== "HEAD") send(405, "use GET\n");
-    else if (path === "/metrics") send(200, await metrics.render(), metrics.contentType);
-    else if (path !== "/healthz") send(404, "try /metrics or /healthz\n");
-    else if (isServing()) send(200, "ok\n");
-    else send(503, "stopping\n");
-  }).setTimeout(IDLE_TIME);
+  return serveRoutes({
+    "/metrics": async () => ({ type: metrics.contentType, body: await metrics.render() }),
+    "/healthz": () => isServing() ? plain(200, "ok") : plain(503, "stopping"),
+  });
+}
+
+export function plain(status: number, line: string): Page {
+  return { status, type: "text/plain; charset=utf-8", body: `${line}\n` };
+}
+
+/** A server of these paths for GET and HEAD, within a port's limits. It answers one request on each connection. */
+export function serveRoutes(routes: Record<string, Route>): Server {
+  const server = createServer({ maxHeaderSize: PORT_LIMITS.headerBytes }).setTimeout(IDLE_TIME);
+  const parsers = server.listeners("connection");
+  const port = new Port("HTTP", (connection, peer) => {
+    readThroughStream(connection);
+    for (const parse of parsers) parse.call(server, connection);
+    port.pace(peer, connection);
+    // The peer closes last: an answer is charged until it has been read, and nothing else shows that it has.
+    connection.destroySoon = () => void connection.end();
+  });
+  Object.assign(server, { pauseOnConnect: true });
+  server.removeAllListeners("connection").on("connection", (connection) => port.accept(connection));
+  const queues = new Map(Object.entries(routes).map(([path, route]) => [path, queueFor(route, port)]));
+  const notFound = queueFor(() => plain(404, `the paths are ${listed([...queues.keys()])}`), port);
+  const notAllowed = queueFor(() => ({ ...plain(405, "use GET"), headers: { allow: "GET, HEAD" } }), port);
+
+  return server.on("request", ({ method, url = "", rawHeaders, socket }, response) => {
+    const peer = port.peerAt(addressOf(socket));
+    if (!peer) return;
+    const isFirst = peer.requests === 0;
+    port.charge(peer, requestCost(rawHeaders));
+    if (!isFirst) return;
+    if (method !== "GET" && method !== "HEAD") notAllowed(response);
+    else (queues.get(url.split("?")[0]!) ?? notFound)(response);
+  });
+}
+
+/** Answers each request with a page that was made after it arrived, one page at a time. */
+function queueFor(route: Route, port: Port): (response: ServerResponse) => void {
+  const waiting = new Set<ServerResponse>();
+  let isBusy = false;
+
+  async function answerWaiting(): Promise<void> {
+    const batch = [...waiting];
+    const start = performance.now();
+    const { status = 200, type, body, headers } = await Promise.try(route).catch(failure);
+    const bytes = Buffer.from(body);
+    const rest = delay(REST * (performance.now() - start));
+    for (const response of batch) {
+      const peer = port.peerAt(addressOf(response.req.socket));
+      if (!waiting.delete(response) || !peer) continue;
+      const framing = { "content-type": type, "content-length": bytes.length, connection: "close" };
+      response.writeHead(status, { ...headers, ...framing }).end(bytes);
+      port.charge(peer, 0);
+      if (bytes.length > PACE) await delay(bytes.length / PACE);
+    }
+    await rest;
+  }
+
+  return async (response) => {
+    waiting.add(response.once("close", () => waiting.delete(response)));
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      while (waiting.size > 0) await answerWaiting();
+    } finally {
+      isBusy = false;
+    }
+  };
+}
+
+function failure(error: unknown): Page {
+  const { message } = asScalerError(error);
+  log.error("cannot make a page", { error: message });
+  return plain(500, message);
 }
