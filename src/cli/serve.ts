@@ -2,6 +2,7 @@ import config from "../../deno.json" with { type: "json" };
 import { asScalerError } from "../base/errors.ts";
 import { startScaler } from "./scaler.ts";
 import { flushLog, log, startLogging } from "../base/log.ts";
+import { runtimeWarnings } from "../runtime/checks.ts";
 import { SOURCES } from "./permissions.ts";
 import { filesOf, type Settings } from "./settings.ts";
 
@@ -25,6 +26,7 @@ export async function serve(settings: Settings): Promise<void> {
     anyHost: Deno.permissions.querySync({ name: "net" }).state === "granted",
     anyFile: Deno.permissions.querySync({ name: "read" }).state === "granted",
   });
+  for (const warning of runtimeWarnings()) log.warn("a workaround does not hold", { warning });
 
   log.info("stopping", { signal: await signal });
   await scaler.stop();

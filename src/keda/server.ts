@@ -51,7 +51,8 @@ export async function serveGrpc(
   const listener = createServer({ noDelay: true, pauseOnConnect: true }, (socket) => port.accept(socket));
   const isSecure = settings.tlsCertFile !== undefined;
   reachTransport(server, PORT_LIMITS, (transport) => chargeCalls(transport, port, isSecure));
-  server.addService(UNDECODED_SERVICE, service.handlers(new PollBudget(port)));
+  service.limitPolls(new PollBudget(port));
+  server.addService(UNDECODED_SERVICE, service.handlers());
   server.addService(HEALTH_SERVICE, health.handlers());
 
   const use = (credentials: ServerCredentials): void => {

@@ -33,7 +33,10 @@ export const UNDECODED_SERVICE: ServiceDefinition = Object.fromEntries(
 
 export interface ServiceOptions {
   /** A trigger's answer. It settles within the call's deadline, and keeps no hold on `ref` while it waits. */
-  readonly poll: (ref: ScaledObjectRef) => Promise<{ metric: number; active: boolean }>;
+  readonly poll: (
+    ref: ScaledObjectRef,
+    method: "GetMetrics" | "IsActive",
+  ) => Promise<{ metric: number; active: boolean }>;
   /** Hears of each of KEDA's calls once it has been answered. */
   readonly onCall: (method: string, status: string) => void;
 }
@@ -42,13 +45,19 @@ export interface ServiceOptions {
 export class ScalerService {
   readonly #options: ServiceOptions;
   readonly #calls = new Set<Promise<void>>();
+  #budget: PollBudget | undefined;
 
   constructor(options: ServiceOptions) {
     this.#options = options;
   }
 
+  /** From now on, a poll that this budget has no room for is refused. */
+  limitPolls(budget: PollBudget): void {
+    this.#budget = budget;
+  }
+
   /** For `UNDECODED_SERVICE`. None of them keeps its decoded request while it waits. */
-  handlers(budget: PollBudget): UntypedServiceImplementation {
+  handlers(): UntypedServiceImplementation {
     return {
       // It must not fail: KEDA hides that from a ScaledJob's owner, so bad metadata is left to the other calls.
       GetMetricSpec: this.#unary("GetMetricSpec", (ref: ScaledObjectRef): GetMetricSpecResponse => ({
@@ -57,17 +66,15 @@ export class ScalerService {
       GetMetrics: this.#unary(
         "GetMetrics",
         ({ scaledObjectRef, metricName }: GetMetricsRequest): Promise<GetMetricsResponse> =>
-          this.#options.poll(scaledObjectRef ?? { name: "", namespace: "", scalerMetadata: {} })
+          this.#options.poll(scaledObjectRef ?? { name: "", namespace: "", scalerMetadata: {} }, "GetMetrics")
             .then(({ metric }) => ({
               metricValues: [{ metricName, metricValue: metric, metricValueFloat: metric }],
             })),
-        budget,
       ),
       IsActive: this.#unary(
         "IsActive",
         (ref: ScaledObjectRef): Promise<IsActiveResponse> =>
-          this.#options.poll(ref).then(({ active }) => ({ result: active })),
-        budget,
+          this.#options.poll(ref, "IsActive").then(({ active }) => ({ result: active })),
       ),
       StreamIsActive: this.#unimplemented("StreamIsActive"),
       StreamMetricSpec: this.#unimplemented("StreamMetricSpec"),
@@ -82,7 +89,6 @@ export class ScalerService {
   #unary<Request, Response>(
     method: string,
     answer: (request: Request) => Response | Promise<Response>,
-    budget?: PollBudget,
   ): handleUnaryCall<Buffer, Response> {
     return (call, callback) => {
       // The callback holds the whole connection, which a cancelled call must not keep alive while its poll ends.
@@ -90,7 +96,7 @@ export class ScalerService {
       call.once("cancelled", () => respond = undefined);
       let release: (() => void) | undefined;
       const start = (message: Buffer, peer: string): Response | Promise<Response> => {
-        release = budget?.take(peer, message.length);
+        if (method !== "GetMetricSpec") release = this.#budget?.take(peer, message.length);
         return answer(decode(method, message));
       };
       const done = Promise.try(start, call.request, call.getPeer()).then((response) => {

@@ -87,6 +87,7 @@ async function measure(name, cgroup, pair) {
   const security = pair && clientSecurity(pair);
   const env = {
     DENO_USE_CGROUPS: "1",
+    SE_GRID_URL: quick.url,
     HTTP_ADDRESS: "127.0.0.1:0",
     SE_GRID_SNAPSHOT_MAX_AGE: "1s",
     ...pair && { TLS_CERT_FILE: dir.write("cert", pair.cert), TLS_KEY_FILE: dir.write("key", pair.key) },
@@ -94,7 +95,10 @@ async function measure(name, cgroup, pair) {
   await using scaler = await runScaler(env, { command: [...cgroup.enter, ...launch(BUNDLE)], security });
   const trigger = { ...quick.chrome, passedThrough: "x".repeat(2000) };
   const round = () =>
-    Promise.all(Array.from({ length: TRIGGERS }, (_, i) => scaler.poll(trigger, `pool-${i}`)));
+    Promise.all(
+      Array.from({ length: TRIGGERS }, (_, i) =>
+        scaler.poll({ ...trigger, browserVersion: `${i}.0` }, `pool-${i}`)),
+    );
   await round();
 
   const [grpc, http] = [scaler.address, scaler.listening.httpAddress].map((each) =>
@@ -103,7 +107,7 @@ async function measure(name, cgroup, pair) {
   const order = {
     name,
     slow: slow.chrome,
-    quick: quick.chrome,
+    quick: { ...quick.chrome, url: `${quick.url}?flood` },
     ports: { grpc, http },
     ca: pair?.cert,
     from: options.from,

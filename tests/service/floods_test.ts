@@ -15,7 +15,6 @@ import { fakeGrid, queueOf } from "../support/grid.ts";
 import { tempDir, until } from "../support/process.ts";
 import { connect, POISON, runScaler } from "../support/scaler.ts";
 
-const PATIENT = { SE_GRID_HTTP_TIMEOUT: "60s" };
 const poll = (scalerMetadata, metricName = "m") =>
   message("GetMetrics", { scaledObjectRef: { scalerMetadata }, metricName });
 
@@ -60,7 +59,7 @@ for (const scheme of ["http", "https"]) {
     const pair = scheme === "https" ? await certificate("scaler") : undefined;
     const tls = pair &&
       { TLS_CERT_FILE: dir.write("cert", pair.cert), TLS_KEY_FILE: dir.write("key", pair.key) };
-    await using scaler = await runScaler({ ...PATIENT, ...POISON, ...tls }, {
+    await using scaler = await runScaler({ ...POISON, ...tls }, {
       security: pair && clientSecurity(pair),
     });
     const polls = Promise.all(Array.from({ length: 138 }, (_, i) => scaler.poll(grid.chrome, `${i}`)));
@@ -99,8 +98,8 @@ for (const scheme of ["http", "https"]) {
 
 Deno.test("a connection whose triggers fill the budget waits, and is not closed", async () => {
   using grid = await fakeGrid((response) => setTimeout(() => response.end(queueOf(2)), 500));
-  await using scaler = await runScaler(PATIENT);
-  const trigger = { ...grid.chrome, accessToken: "t".repeat(12_000) };
+  await using scaler = await runScaler();
+  const trigger = { ...grid.chrome, passedThrough: "t".repeat(12_000) };
   const polls = await Promise.all(Array.from({ length: 300 }, (_, i) => scaler.poll(trigger, `${i}`)));
   assert.deepEqual(polls.map(({ metric }) => metric), Array(300).fill(2));
 });
@@ -115,7 +114,7 @@ Deno.test("answers that have been read cost nothing, however many", async () => 
 Deno.test("polls that outlive their calls are limited, and leave room for KEDA's", async () => {
   using hung = await gatedGrid();
   using grid = await fakeGrid(queueOf(1));
-  await using scaler = await runScaler(PATIENT);
+  await using scaler = await runScaler();
   const cancelled = calls("GetMetrics", poll({ ...hung.chrome, x: "x".repeat(12_000) }), { count: 20 });
   await until("a stranger to be refused", async () => {
     using _flood = send(scaler.address, cancelled());
