@@ -47,26 +47,17 @@ export async function startScaler(settings: Settings, now: Clock = () => perform
   const planner = new Planner({ snapshots, events, now, deadline });
   const polls = { defaults: settings, roster, planner, events, now };
   const watch = new Watch(events, roster, now);
-  events.roster = roster;
-  let method: "GetMetrics" | "IsActive" = "GetMetrics";
   const service = new ScalerService({
-    poll: (ref) => answerPoll(ref, method, polls),
+    poll: (ref, method) => answerPoll(ref, method, polls),
     onCall: (method, status) => events.emit("call", { method, status }),
   });
-
-  const handlers = service.handlers();
-  for (const name of ["GetMetrics", "IsActive"] as const) {
-    const handle = handlers[name] as (call: unknown, respond: unknown) => void;
-    handlers[name] = (call: unknown, respond: unknown) => (method = name, handle(call, respond));
-  }
-  service.handlers = () => handlers;
 
   let http: Server | undefined;
   let httpAddress: string | undefined;
   if (settings.httpAddress) {
-    // Only a scaler that serves metrics pays for their library.
-    const { createHttpServer } = await import("../telemetry/http.ts");
-    http = createHttpServer(events, now, () => health.serving);
+    // Only a scaler that serves these pages pays for their library and their history.
+    const { servePages } = await import("../telemetry/pages.ts");
+    http = await servePages({ events, roster, watch, now }, () => health.serving);
     httpAddress = await listen(http, settings.httpAddress);
   }
   const grpc = await serveGrpc(settings, service, health, deadline);

@@ -1,7 +1,7 @@
 const MINUTE = 60_000;
 export const MINUTES = 60;
-/** What a chart draws. */
-export const LINES = ["waiting", "inUse", "idle"] as const;
+/** What a chart draws: a pool's requests, its Nodes in use, and those with the idle and the draining ones. */
+export const LINES = ["waiting", "inUse", "nodes"] as const;
 export type Line = typeof LINES[number];
 
 /** A cell holds its count plus one, so that 0 can stand for a minute of which nothing is known. */
@@ -27,7 +27,15 @@ export class History {
   }
 
   /** One count for each minute, the present one last; null where nothing is known. */
-  read(line: Line, now: number): (number | null)[] {
+  read(now: number): Record<Line, (number | null)[]> {
+    return {
+      waiting: this.#line("waiting", now),
+      inUse: this.#line("inUse", now),
+      nodes: this.#line("nodes", now),
+    };
+  }
+
+  #line(line: Line, now: number): (number | null)[] {
     const counts: (number | null)[] = Array(MINUTES).fill(null);
     const first = Math.floor(now / MINUTE) - MINUTES + 1;
     const offset = LINES.indexOf(line);

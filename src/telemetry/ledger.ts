@@ -46,7 +46,7 @@ export class Ledger {
     if (fleet.refusal(this.#now())) return void this.#interrupted.add(fleet);
     const wasInterrupted = this.#interrupted.delete(fleet);
     const { pools, at } = fleet.latest!;
-    for (const [trigger, { census: { states, inUse, ready }, demand }] of pools) {
+    for (const [trigger, { census: { states, inUse, unused }, demand }] of pools) {
       const account = this.#accounts.get(trigger) ?? this.#open(trigger, fleet);
       const { last, nodeSeconds, history } = account;
       // Nodes are taken to stay as they were until the next plan, but not across a failure or a silence.
@@ -54,7 +54,7 @@ export class Ledger {
         for (const state of NODE_STATES) nodeSeconds[state] += last.states[state] * (at - last.at) / 1000;
       }
       account.last = { at, states };
-      history.add(at, { waiting: demand.claimed, inUse, idle: ready });
+      history.add(at, { waiting: demand.claimed, inUse, nodes: inUse + unused });
     }
   }
 

@@ -1,6 +1,7 @@
 // What is known of a fleet right now. The page and the metrics show no old number as if it were current.
 import { ScalerError } from "../base/errors.ts";
 import type { Clock } from "../base/recent.ts";
+import { arrivalTime } from "../counting/arrivals.ts";
 import type { PoolPlan } from "../counting/plan.ts";
 import type { Events } from "../fleet/events.ts";
 import type { FleetPlan, GridFleet } from "../fleet/grid_fleet.ts";
@@ -40,4 +41,10 @@ export function poolPlanOf(trigger: Trigger, fleet: GridFleet | undefined): Pool
 /** For how long the pool had had requests that no free slot takes, when the Grid was last read. */
 export function waitingSeconds({ memory: { waitingSince } }: PoolPlan, { at }: FleetPlan): number {
   return waitingSince === undefined ? 0 : Math.round((at - waitingSince) / 1000);
+}
+
+/** How long the pool's Nodes take to come, once one has. */
+export function arrivalSeconds({ memory }: PoolPlan): number | undefined {
+  const time = arrivalTime(memory.arrivals);
+  return time === undefined ? undefined : Math.round(time / 1000);
 }

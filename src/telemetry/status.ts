@@ -1,7 +1,6 @@
 // The data of /status.json, from which the status page is drawn. docs/monitoring.md describes each field.
 import config from "../../deno.json" with { type: "json" };
 import { ScalerError } from "../base/errors.ts";
-import { arrivalTime } from "../counting/arrivals.ts";
 import type { Census } from "../counting/census.ts";
 import type { Demand } from "../counting/number.ts";
 import type { PoolPlan } from "../counting/plan.ts";
@@ -10,8 +9,8 @@ import { unclaimedTotal } from "../diagnosis/unclaimed.ts";
 import { describeOffer } from "../diagnosis/wording.ts";
 import type { FleetPlan, GridFleet } from "../fleet/grid_fleet.ts";
 import type { Trigger } from "../fleet/trigger.ts";
-import { type Line, LINES } from "./history.ts";
-import { poolPlanOf, type Sources, standingOf, waitingSeconds } from "./standing.ts";
+import type { Line } from "./history.ts";
+import { arrivalSeconds, poolPlanOf, type Sources, standingOf, waitingSeconds } from "./standing.ts";
 
 /** All text is printable and holds no secret. Times are in ISO 8601. */
 export interface Status {
@@ -50,7 +49,7 @@ export interface TriggerStatus extends Partial<Counts> {
   /** Why its last call failed. */
   readonly error?: string;
   /** The highest count in each minute of the last hour, the present one last; null where nothing is known. */
-  readonly history?: Record<Line, (number | null)[]>;
+  readonly history?: Record<Line, (number | null)[]> | undefined;
 }
 
 /** A pool in its Grid's latest plan. */
@@ -63,7 +62,7 @@ export interface Counts extends Demand {
   readonly offer: string;
   readonly waitingSeconds: number;
   /** Absent until a Node that the pool asked for has come. */
-  readonly arrivalSeconds?: number;
+  readonly arrivalSeconds: number | undefined;
 }
 
 export function statusOf({ roster, watch, ledger, now: clock }: Sources): Status {
@@ -82,11 +81,9 @@ export function statusOf({ roster, watch, ledger, now: clock }: Sources): Status
       lastPoll: new Date(date - (now - trigger.lastHeard)).toISOString(),
       ...plan && countsOf(plan, fleet!.latest!),
       ...outcome instanceof ScalerError && { error: outcome.message },
-      ...history && {
-        history: Object.fromEntries(LINES.map((line) => [line, history.read(line, now)])) as Record<
-          Line,
-          number[]
-        >,
+      // As lists, the histories of 1,000 triggers would take megabytes, so each is made when it is read.
+      get history() {
+        return history?.read(clock());
       },
     };
   }
@@ -114,9 +111,28 @@ export function statusOf({ roster, watch, ledger, now: clock }: Sources): Status
   };
 }
 
+/** The status as JSON, in pieces no larger than a trigger or a finding. */
+export function statusJson(status: Status): Iterable<string> {
+  return jsonPieces(status, 4);
+}
+
+/** Splits a value this many levels down. */
+function* jsonPieces(value: unknown, depth: number): Generator<string> {
+  if (depth === 0 || typeof value !== "object" || value === null) return yield JSON.stringify(value);
+  const isList = Array.isArray(value);
+  yield isList ? "[" : "{";
+  let comma = "";
+  for (const [key, member] of Object.entries(value)) {
+    if (member === undefined) continue;
+    yield isList ? comma : `${comma}${JSON.stringify(key)}:`;
+    yield* jsonPieces(member, depth - 1);
+    comma = ",";
+  }
+  yield isList ? "]" : "}";
+}
+
 function countsOf(plan: PoolPlan, latest: FleetPlan): Counts {
-  const { demand, kedaMetric, census, offer, memory } = plan;
-  const arrival = arrivalTime(memory.arrivals);
+  const { demand, kedaMetric, census, offer } = plan;
   return {
     ...demand,
     kedaMetric,
@@ -125,7 +141,7 @@ function countsOf(plan: PoolPlan, latest: FleetPlan): Counts {
     idle: census.ready,
     offer: describeOffer(offer),
     waitingSeconds: waitingSeconds(plan, latest),
-    ...arrival !== undefined && { arrivalSeconds: Math.round(arrival / 1000) },
+    arrivalSeconds: arrivalSeconds(plan),
   };
 }
 

@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { scalerWithClock } from "../support/clocked.ts";
 import { CHROME, fakeGrid, queueOf } from "../support/grid.ts";
-import { until } from "../support/process.ts";
+import { responseOf, triggerOf } from "../support/pools.ts";
+import { ROOT } from "../support/process.ts";
 import { runScaler } from "../support/scaler.ts";
 
 const FIREFOX = { browserName: "firefox" };
@@ -15,10 +16,6 @@ Deno.test("/metrics has each trigger's parts, the Grid's queries and the calls; 
   const metrics = async () =>
     (await (await scaler.get("/metrics")).text()).replaceAll("selenium_grid_scaler_", "").split("\n");
   await scaler.poll(grid.chrome, 'a"{b}\n%s');
-  await until(
-    "the audit",
-    async () => (await metrics()).includes(`unclaimed_requests{grid="${grid.url}"} 1`),
-  );
   const labels = String.raw`{namespace="test",name="a\"{b}\\u000a%s",metric_name="selenium-grid-chrome"}`;
   const expected = [
     ...Object.entries({
@@ -30,6 +27,9 @@ Deno.test("/metrics has each trigger's parts, the Grid's queries and the calls; 
       ongoing: 1,
     })
       .map(([name, value]) => `${name}${labels} ${value}`),
+    `unclaimed_requests{grid="${grid.url}"} 1`,
+    'findings{type="bad-trigger",effect="blocks"} 0',
+    "log_lines_dropped_total 0",
     `grid_query_duration_seconds_count{grid="${grid.url}"} 2`,
     `grid_response_bytes{grid="${grid.url}"} ${grid.answer.length}`,
     'calls_total{method="GetMetrics",status="OK"} 1',
@@ -44,7 +44,7 @@ Deno.test("/metrics has each trigger's parts, the Grid's queries and the calls; 
   assert.ok(failing.includes(`grid_failures_total{grid="${grid.url}",cause="auth"} 1`));
   assert.ok(failing.includes('calls_total{method="GetMetrics",status="UNAVAILABLE"} 1'));
   assert.ok(!failing.includes(expected[0]));
-  assert.deepEqual([(await scaler.get("/healthz")).status, (await scaler.get("/")).status], [200, 404]);
+  assert.deepEqual([(await scaler.get("/healthz")).status, (await scaler.get("/none")).status], [200, 404]);
 });
 
 Deno.test("labels are bounded, and expire", async () => {
@@ -56,4 +56,119 @@ Deno.test("labels are bounded, and expire", async () => {
   assert.equal(await series("metric"), 110);
   scaler.clock.seconds = 301;
   assert.doesNotMatch(await scaler.metrics(), /grid="|namespace="/);
+});
+
+/** A real scaler whose `at` moves the clock, sets the Grid's pools, and polls for each of them. */
+async function scalerOfPools(grid, env = { WARM_UP: "0" }) {
+  const scaler = await scalerWithClock(grid.url, env);
+  return Object.assign(scaler, {
+    async at(seconds, pools, more) {
+      scaler.clock.seconds = seconds;
+      grid.answer = responseOf(pools);
+      for (const name in pools) await scaler.metric(triggerOf(name, more), name);
+    },
+    values: async (name) => (await scaler.series(name)).map((line) => Number(line.split(" ").at(-1))),
+  });
+}
+
+Deno.test("Nodes by state, and their seconds, but none across a failure or a silence", async () => {
+  using grid = await fakeGrid();
+  await using scaler = await scalerOfPools(grid);
+  const pools = { chrome: { busy: 4, idle: 3, draining: 2, down: 1 } };
+  await scaler.at(0, pools);
+  await scaler.at(10, pools);
+  const labels = 'namespace="test",name="chrome",metric_name="selenium-grid-chrome"';
+  assert.deepEqual(
+    await scaler.series("nodes"),
+    Object.entries(pools.chrome).map(([state, count]) => `nodes{${labels},state="${state}"} ${count}`),
+  );
+  assert.deepEqual(await scaler.values("node_seconds_total"), [40, 30, 20, 10]);
+
+  scaler.clock.seconds = 20;
+  grid.answer = (response) => response.writeHead(503).end();
+  await assert.rejects(scaler.metric(triggerOf("chrome"), "chrome"));
+  assert.doesNotMatch(await scaler.metrics(), /namespace="/);
+  await scaler.at(30, pools);
+  assert.deepEqual(await scaler.values("node_seconds_total"), [40, 30, 20, 10]);
+
+  scaler.clock.seconds = 150;
+  assert.doesNotMatch(await scaler.metrics(), /namespace="/);
+  await scaler.at(160, pools);
+  await scaler.at(161, pools);
+  assert.deepEqual(await scaler.values("node_seconds_total"), [44, 33, 22, 11]);
+});
+
+Deno.test("how long requests have waited, how long a Node takes, and the spare Nodes", async () => {
+  using grid = await fakeGrid();
+  await using scaler = await scalerOfPools(grid);
+  const read = () =>
+    Promise.all(["waiting_seconds", "node_arrival_seconds", "spare_nodes"].map(scaler.values));
+  const spare = { spareNodes: "2" };
+  await scaler.at(0, { chrome: {} }, spare);
+  assert.deepEqual(await read(), [[0], [], [0]]);
+  await scaler.at(10, { chrome: { waiting: 1 } }, spare);
+  await scaler.at(40, { chrome: { waiting: 1 } }, spare);
+  assert.deepEqual(await read(), [[30], [], [2]]);
+  await scaler.at(55, { chrome: { busy: 1 } }, spare);
+  assert.deepEqual(await read(), [[0], [45], [2]]);
+});
+
+Deno.test("an edited trigger's Nodes count once, and its counter goes on", async () => {
+  using grid = await fakeGrid();
+  await using scaler = await scalerOfPools(grid);
+  const pools = { chrome: { busy: 2 } };
+  for (const seconds of [0, 10]) await scaler.at(seconds, pools);
+  for (const seconds of [20, 30, 40]) {
+    await scaler.at(seconds, pools, { spareNodes: "1" });
+    assert.deepEqual(await scaler.values("metric"), [3]);
+    assert.deepEqual(await scaler.values("nodes"), [2, 0, 0, 0]);
+    assert.deepEqual(await scaler.values("node_seconds_total"), [2 * seconds, 0, 0, 0]);
+  }
+});
+
+Deno.test("triggers that share labels share one series, whose counter never falls", async () => {
+  const teams = ["a", "b", "b"].map((team) => ({ ...CHROME, "acme:team": team }));
+  using grid = await fakeGrid(sampleResponse(teams.map((stereotype) => ({ stereotype, busy: 1 })), teams));
+  await using scaler = await scalerOfPools(grid);
+  async function poll(seconds, ...teams) {
+    scaler.clock.seconds = seconds;
+    for (const team of teams) await scaler.metric({ ...CHROME, capabilities: `{"acme:team": "${team}"}` });
+  }
+  for (const seconds of [0, 10, 20]) await poll(seconds, "a", "b");
+  assert.deepEqual(await scaler.values("metric"), [4]);
+  assert.deepEqual(await scaler.values("claimed_requests"), [3]);
+  assert.deepEqual(await scaler.values("nodes"), [3, 0, 0, 0]);
+  assert.deepEqual(await scaler.values("node_seconds_total"), [60, 0, 0, 0]);
+  for (const seconds of [80, 140]) await poll(seconds, "a");
+  assert.deepEqual(await scaler.values("nodes"), [1, 0, 0, 0]);
+  assert.deepEqual(await scaler.values("node_seconds_total"), [60 + 3 * 60 + 60, 0, 0, 0]);
+});
+
+Deno.test("unclaimed_requests is absent during the warm-up, while the Grid fails, and past a limit", async () => {
+  using grid = await fakeGrid();
+  await using scaler = await scalerOfPools(grid, {});
+  async function unclaimedAt(seconds, answer = queueOf(2, FIREFOX)) {
+    [scaler.clock.seconds, grid.answer] = [seconds, answer];
+    await scaler.metric(CHROME).catch(() => {});
+    return scaler.values("unclaimed_requests");
+  }
+  await scaler.at(0, { edge: {} });
+  assert.deepEqual(await unclaimedAt(0), []);
+  assert.deepEqual(await unclaimedAt(40), [2]);
+  assert.deepEqual(await unclaimedAt(45, "not JSON"), []);
+  assert.deepEqual(await unclaimedAt(50), [2]);
+  await Promise.allSettled(Array.from({ length: 1000 }, (_, i) => scaler.metric(CHROME, `more-${i}`)));
+  assert.deepEqual(await scaler.values("unclaimed_requests"), []);
+});
+
+Deno.test("findings are counted by type, and docs/monitoring.md names every metric", async () => {
+  using grid = await fakeGrid(queueOf(2, FIREFOX));
+  await using scaler = await scalerWithClock(grid.url, { WARM_UP: "0" });
+  for (scaler.clock.seconds of [0, 30, 60, 90]) await scaler.metric(CHROME);
+  assert.deepEqual((await scaler.series("findings")).filter((line) => !line.endsWith(" 0")), [
+    'findings{type="unclaimed",effect="blocks"} 1',
+  ]);
+  const docs = Deno.readTextFileSync(`${ROOT}docs/monitoring.md`);
+  const names = (await scaler.metrics()).match(/(?<=^# TYPE selenium_grid_scaler_)\w+/gm);
+  assert.deepEqual(names.filter((name) => !docs.includes(`\`${name}\``)), []);
 });

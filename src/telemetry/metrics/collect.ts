@@ -1,0 +1,91 @@
+import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import type { Reason } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { droppedLines } from "../../base/log.ts";
+import { Recent } from "../../base/recent.ts";
+import { FINDING_TYPES } from "../../diagnosis/types.ts";
+import { unclaimedTotal } from "../../diagnosis/unclaimed.ts";
+import { poolSeries, PREFIX } from "./pool_series.ts";
+import { type Sources, standingOf } from "../standing.ts";
+
+/** Keeps Prometheus metrics of the server's events. A Grid's series go five minutes after its last query. */
+export function collectMetrics(
+  sources: Sources,
+): { contentType: string; render(): Promise<Iterable<string>> } {
+  const { events, roster, watch, now } = sources;
+  const registry = new Registry();
+  const define = (name: string, help: string, ...labelNames: string[]) => ({
+    name: PREFIX + name,
+    help,
+    labelNames,
+    registers: [registry],
+  });
+
+  const calls = new Counter(define("calls_total", "gRPC calls from KEDA.", "method", "status"));
+  const unclaimed = new Gauge(
+    define("unclaimed_requests", "Queued requests that no trigger claims.", "grid"),
+  );
+  const findings = new Gauge(
+    define("findings", "Findings, as the status page lists them.", "type", "effect"),
+  );
+  const dropped = new Counter(
+    define("log_lines_dropped_total", "Log lines that standard error did not take."),
+  );
+  const size = new Gauge(define("grid_response_bytes", "Size of the Grid's last whole response.", "grid"));
+  const failures = new Counter(define("grid_failures_total", "Grid queries that failed.", "grid", "cause"));
+  const duration = new Histogram({
+    ...define("grid_query_duration_seconds", "Time to query the Grid and read its response.", "grid"),
+    buckets: [0.01, 0.03, 0.1, 0.3, 1, 2, 3, 10],
+  });
+
+  const causes = new Set<Reason>();
+  const grids = new Recent<true>(now, {
+    capacity: LIMITS.rememberedGrids,
+    forget(grid) {
+      for (const metric of [size, duration]) metric.remove({ grid });
+      for (const cause of causes) failures.remove({ grid, cause });
+    },
+  });
+
+  events.on("call", (labels) => calls.inc(labels));
+  events.on("query", ({ target: { name: grid }, seconds, bytes }) => {
+    grids.set(grid, true);
+    duration.observe({ grid }, seconds);
+    size.set({ grid }, bytes);
+  });
+  events.on("queryFailure", ({ target: { name: grid }, error }) => {
+    grids.set(grid, true);
+    causes.add(error.reason);
+    failures.inc({ grid, cause: error.reason });
+  });
+
+  function readUnclaimed(): void {
+    unclaimed.reset();
+    for (const [grid, fleets] of Map.groupBy(roster.fleets(now()), ({ name }) => name)) {
+      const plans = fleets.flatMap((fleet) => standingOf(fleet, now()).current ?? []);
+      // During a warm-up, a trigger that has not polled yet may claim them.
+      if (plans.length === 0 || plans.some(({ warmingUp }) => warmingUp)) continue;
+      // Triggers with other credentials are another fleet, and may claim what this one leaves.
+      unclaimed.set({ grid }, Math.min(...plans.map(({ plan }) => unclaimedTotal(plan))));
+    }
+  }
+
+  function readFindings(): void {
+    findings.reset();
+    for (const [type, { effect }] of Object.entries(FINDING_TYPES)) findings.set({ type, effect }, 0);
+    const all = [...watch.strays(), ...roster.fleets(now()).flatMap((fleet) => watch.findings(fleet))];
+    for (const { type, effect } of all) findings.inc({ type, effect });
+  }
+
+  return {
+    contentType: registry.contentType,
+    async render() {
+      grids.expire();
+      readUnclaimed();
+      readFindings();
+      dropped.reset();
+      dropped.inc(droppedLines());
+      return [[await registry.metrics(), "\n"], poolSeries(sources)].values().flatMap((lines) => lines);
+    },
+  };
+}

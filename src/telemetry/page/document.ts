@@ -1,0 +1,46 @@
+import type { Status } from "../status.ts";
+import { findingsSection } from "./findings.ts";
+import { html } from "./html.ts";
+import { badTriggersSection, gridSection } from "./pools.ts";
+import script from "./refresh.js" with { type: "text" };
+import style from "./style.css" with { type: "text" };
+
+async function hashOf(text: string): Promise<string> {
+  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text));
+  return `'sha256-${new Uint8Array(digest).toBase64()}'`;
+}
+
+/** The page may use its own style and script, and fetch itself again. */
+export async function contentSecurityPolicy(): Promise<string> {
+  return `default-src 'none'; style-src ${await hashOf(style)}; script-src ${await hashOf(script)}; ` +
+    "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+}
+
+/** The status page, piece by piece. Its links are relative, so that it works under any path prefix. */
+export function* statusPage(status: Status): Generator<string> {
+  const { version, time, grids, badTriggers } = status;
+  const body = html`
+    <p id="offline" role="alert" hidden></p>
+    <main data-time="${time}">
+      <header>
+        <h1>Selenium Grid scaler <span class="dim">${version}</span></h1>
+        <nav class="dim">As of ${time.slice(
+          11,
+          19,
+        )} UTC · <a href="status.json">status.json</a> · <a href="metrics">metrics</a></nav>
+      </header>
+      ${findingsSection(status)}
+      ${grids.map((grid) => gridSection(grid, time))}
+      ${badTriggersSection(badTriggers, time)}
+    </main>
+  `;
+  yield `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Selenium Grid scaler</title>
+<link rel="icon" href="data:,">
+<style>${style}</style>
+<script type="module">${script}</script>`;
+  yield* body.pieces();
+}
