@@ -1,8 +1,18 @@
-# Metrics and alerts. Needs the Prometheus Operator.
+# The status page, metrics, alerts and a dashboard. Needs the Prometheus Operator.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
   - resources.yaml
+configMapGenerator:
+  - name: selenium-grid-scaler-dashboard
+    namespace: selenium
+    files:
+      - selenium-grid-scaler.json=dashboard.json
+    options:
+      disableNameSuffixHash: true
+      # Grafana's sidecar loads the ConfigMaps that have this label.
+      labels:
+        grafana_dashboard: "1"
 patches:
   - patch: |
       apiVersion: apps/v1

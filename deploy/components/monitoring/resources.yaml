@@ -62,3 +62,27 @@ spec:
             severity: warning
           annotations:
             summary: "No trigger claims {{ $value }} of the requests on {{ $labels.grid }}; run explain."
+        # Every replica reports the same pools, so these two never add up across replicas.
+        - alert: SeleniumGridDemandStuck
+          # A pool whose Nodes run tests is working through its queue, however long that is.
+          expr: |
+            min by (namespace, name, metric_name) (selenium_grid_scaler_waiting_seconds) >= 180
+            unless on (namespace, name, metric_name)
+            max_over_time(selenium_grid_scaler_nodes{state="busy"}[3m]) > 0
+          labels:
+            severity: warning
+          annotations:
+            summary: "Requests have waited for minutes for {{ $labels.namespace }}/{{ $labels.name }}, and none of its Nodes runs a test; see the status page."
+        - alert: SeleniumGridNodesIdle
+          # A busy pool always has some Nodes between tests. Raise the 2 if a minReplicaCount is higher.
+          expr: |
+            min by (namespace, name, metric_name) (
+              sum without (state) (selenium_grid_scaler_nodes{state=~"idle|draining"})
+                - selenium_grid_scaler_spare_nodes
+            )
+            > clamp_min(max by (namespace, name, metric_name) (selenium_grid_scaler_nodes{state="busy"}) / 2, 2)
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.name }} has had Nodes with nothing to do for 15 minutes, {{ $value }} now; see the status page."
