@@ -30,6 +30,7 @@ export const EXPLAIN_FLAGS: Record<string, Flag> = {
   },
   url: { value: "URL", help: "The Grid's GraphQL URL, in place of the triggers' own." },
   snapshot: { value: "FILE", help: "A saved response of the Grid, in place of a query." },
+  scaler: { value: "URL", help: "A running scaler's --http-address, which is asked in place of the Grid." },
   json: { help: "Print the report as JSON." },
 };
 
@@ -63,4 +64,13 @@ export function parseCommandLine(words: string[], environment: Environment): Com
   const settings = readSettings(args.flags, environment);
   if (command === "serve") return { command, settings };
   return { command, settings, args, url: parseNamed("--url", args.flags.get("url")?.at(-1), parseUrl) };
+}
+
+/** The running scaler that `explain` is to ask, if any. */
+export function scalerOf({ flags }: Arguments): SplitUrl | undefined {
+  return parseNamed(
+    "--scaler",
+    flags.get("scaler")?.at(-1),
+    (text) => parseUrl(text, "http://localhost:9090"),
+  );
 }

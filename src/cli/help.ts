@@ -10,6 +10,8 @@ Usage:
       Answer KEDA's calls.
   selenium-grid-scaler explain [-f FILE]... [KEY=VALUE...] [--url URL | --snapshot FILE] [--json]
       Show each trigger's number, and why nothing is scaling. Exits 1 if it finds a fault.
+  selenium-grid-scaler explain --scaler URL [-f FILE]... [--json]
+      The same from a running scaler, which also knows what has lasted and who polls it.
   selenium-grid-scaler demo [--serve]
       Poll a built-in sample Grid. With --serve, stay up and serve its status page on loopback.
   selenium-grid-scaler permissions [--general | COMMAND LINE]

@@ -5,7 +5,7 @@ import { WORKER_URL } from "../../workers/url.ts";
 import { formatPattern, patternOf } from "../grid/hosts.ts";
 import { reachableHosts } from "../grid/target.ts";
 import type { Address } from "../net/listen.ts";
-import type { CommandLine } from "./command_line.ts";
+import { type CommandLine, scalerOf } from "./command_line.ts";
 import { filesOf, type Setting, SETTINGS, type Settings } from "./settings.ts";
 
 /** `true` is all of a kind. Nothing ever has write, run, sys or FFI. */
@@ -44,7 +44,9 @@ export function permissionsFor(line: CommandLine): Permissions {
         path && path !== "-"
       );
       const gridUrl = line.url ?? settings.gridUrl;
-      const net = flags.has("snapshot") ? [] : hostsOf({ ...settings, gridUrl }, []);
+      const grids = flags.has("snapshot") ? [] : hostsOf({ ...settings, gridUrl }, []);
+      const scaler = scalerOf(line.args);
+      const net = scaler ? [formatPattern(patternOf(scaler.url))] : grids;
       return { net, read: [...files, ...filesOf(settings)] };
     }
     case "demo":

@@ -1,11 +1,6 @@
-import type { PoolPlan } from "../counting/plan.ts";
-import type { Effect, FindingType } from "./types.ts";
-
-/** A trigger, under the name that its owner knows it by. */
-export interface NamedPool {
-  readonly name: string;
-  readonly plan: PoolPlan;
-}
+import { listed } from "../base/text.ts";
+import type { Edit } from "./edits.ts";
+import { type Effect, FINDING_TYPES, type FindingType } from "./types.ts";
 
 /** Something that keeps a Grid from scaling as it should. All text is printable. */
 export interface Finding {
@@ -19,6 +14,8 @@ export interface Finding {
   readonly fix: string;
   readonly triggers: string[];
   readonly differences?: Difference[];
+  /** The changes that `fix` asks for in each of `triggers`, if it edits them. */
+  readonly edits?: Edit[];
 }
 
 /** A capability, with its value in a request or on a Node, and in the pool. Null means not set. */
@@ -26,4 +23,65 @@ export interface Difference {
   readonly field: string;
   readonly theirs: string | null;
   readonly pool: string | null;
+}
+
+/** What one look at a Grid suggests. Much of it, such as a request that waits, is a fault only if it lasts. */
+export interface Suspicion {
+  readonly finding: Finding;
+  /** The same from one look to the next, while counts and words change. */
+  readonly key: string;
+  /** One look is enough to call it a fault. */
+  readonly certain: boolean;
+  /** Milliseconds for which a running scaler must see it before it says so. */
+  readonly patience: number;
+  /** What must itself have lasted, such as the ids of Nodes; any one will do. Without them the key must. */
+  readonly witnesses?: readonly (number | string)[];
+}
+
+export const MINUTE = 60_000;
+/** Longer than KEDA's default polling interval, so every pool has had its say. */
+export const BLIP = 45_000;
+/** Longer than a pod takes on a new machine, and shorter than the five minutes after which a request fails. */
+export const NODE_TIME = 3 * MINUTE;
+
+type Words = Omit<Finding, "type" | "effect"> & { readonly effect?: Effect };
+
+/** By default it is certain, and known by its subject and its triggers. */
+export function suspect(type: FindingType, words: Words, how: Partial<Suspicion> = {}): Suspicion {
+  const finding = { type, effect: FINDING_TYPES[type].effect, ...words };
+  const key = `${type} ${how.key ?? `${words.subject} ${words.triggers}`}`;
+  return { finding, certain: true, patience: BLIP, ...how, key };
+}
+
+/** A fault of a trigger itself. */
+export type Fault = Omit<Words, "count" | "subject" | "triggers">;
+
+/** Triggers with the same fault make one finding. */
+export function faultOf(type: FindingType, name: string, fault: Fault, how?: Partial<Suspicion>): Suspicion {
+  const key = `${fault.problem} ${fault.fix}`;
+  return suspect(type, { count: 1, subject: name, ...fault, triggers: [name] }, { key, ...how });
+}
+
+const ORDER: string[] = Object.keys(FINDING_TYPES);
+
+/** Adds up those with one key. They come in the order of their types, and then the largest first. */
+export function merged(suspicions: Iterable<Suspicion>): Suspicion[] {
+  return Map.groupBy(suspicions, ({ key }) => key).values().map(sum).toArray().sort((a, b) =>
+    ORDER.indexOf(a.finding.type) - ORDER.indexOf(b.finding.type) || b.finding.count - a.finding.count
+  );
+}
+
+export function total(counted: readonly { readonly count: number }[]): number {
+  return counted.reduce((sum, { count }) => sum + count, 0);
+}
+
+function sum(alike: Suspicion[]): Suspicion {
+  const first = alike[0]!;
+  if (alike.length === 1) return first;
+  const findings = alike.map(({ finding }) => finding);
+  const triggers = [...new Set(findings.flatMap(({ triggers }) => triggers))];
+  const subject = FINDING_TYPES[first.finding.type].unit === "trigger"
+    ? listed(triggers)
+    : first.finding.subject;
+  return { ...first, finding: { ...first.finding, count: total(findings), subject, triggers } };
 }

@@ -44,5 +44,3 @@ export const FINDING_TYPES = {
 } as const;
 
 export type FindingType = keyof typeof FINDING_TYPES;
-
-export { describeOffer } from "./wording.ts";

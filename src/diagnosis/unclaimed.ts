@@ -1,33 +1,96 @@
-import { gridDifferences } from "../counting/grid_matcher.ts";
+// Requests that no pool starts a Node for that can run them.
+import type { Capabilities } from "../counting/capabilities.ts";
+import { type Bidder, claimsTo, takersOf } from "../counting/claims.ts";
+import type { Unclaimed } from "../counting/details.ts";
+import { gridMatches } from "../counting/grid_matcher.ts";
 import type { Plan } from "../counting/plan.ts";
-import type { Finding, NamedPool } from "./finding.ts";
-import { adviceToTests, describeDifferences, differencesOf, subjectOf } from "./wording.ts";
+import type { Waiting } from "../counting/queue.ts";
+import { COUNT_AS_FLEET, editing } from "./edits.ts";
+import { stoppedPolling } from "./failures.ts";
+import { suspect, type Suspicion, total } from "./finding.ts";
+import { allows, nearest } from "./nearest.ts";
+import { remedyFor } from "./remedies.ts";
+import { biddersFor, isUnread, type Scene } from "./scene.ts";
+import { inDoubt, startedInVain } from "./will_not_run.ts";
+import { describeDifferences, differencesOf, subjectOf } from "./wording.ts";
 
-/** Explains each kind of request that no pool takes, by the pool whose Nodes differ least from it. */
-export function unclaimedRequests({ unclaimed }: Plan, pools: NamedPool[]): Finding[] {
-  return unclaimed.map(({ request, count }) => {
-    const [nearest] = pools.map(({ name, plan: { offer: { stereotypes: [offered] } } }) => {
-      const keys = gridDifferences(offered!, request);
-      // Another browser is further off than any number of details.
-      return { name, offered, keys, distance: (keys.includes("browserName") ? 100 : 0) + keys.length };
-    }).sort((a, b) => a.distance - b.distance);
-    const differences = differencesOf(nearest!.keys, request, nearest!.offered!);
-    return {
-      type: "unclaimed",
-      effect: "blocks",
-      count,
-      subject: subjectOf(request),
-      problem: `nearest is ${nearest!.name}: ${
-        describeDifferences(differences, "in the request", "on its Nodes")
-      }`,
-      fix: `add a trigger and Nodes for what they ask; or ${adviceToTests(differences)}`,
-      triggers: [nearest!.name],
-      differences,
-    };
-  });
+/** How many queued requests no trigger claims. Those that KEDA's number starts Nodes for in vain are claimed. */
+export function unclaimedTotal({ unclaimed }: Plan): number {
+  return total(unclaimed.filter(({ kedaPool }) => kedaPool === undefined));
 }
 
-/** How many queued requests no trigger claims. */
-export function unclaimedTotal(plan: Plan): number {
-  return plan.unclaimed.reduce((sum, { count, kedaPool }) => kedaPool === undefined ? sum + count : sum, 0);
+export function unclaimedRequests(scene: Scene): Suspicion[] {
+  const { plan, silent, maxKinds } = scene;
+  const kinds = plan.unclaimed.filter(({ request }) => !isUnread(scene, request));
+  if (kinds.length === 0) return [];
+  const absent = biddersFor(silent.map(({ pool, memory }) => ({ pool, offer: memory.nodes?.offer })));
+  const byOwner = Map.groupBy(kinds.slice(0, maxKinds), ({ request }) => silent[ownerOf(request, absent)]);
+  const found = [...byOwner].flatMap(([owner, kinds]) =>
+    owner ? stoppedPolling(owner, total(kinds)) : kinds.map((kind) => explain(kind, scene))
+  );
+  const hasMore = kinds.length > maxKinds && found.some(({ certain }) => certain);
+  return hasMore ? [...found, theRest(kinds.slice(maxKinds), maxKinds)] : found;
+}
+
+/** The place of the bidder that would take the request, or -1. */
+function ownerOf(request: Capabilities, bidders: Bidder[]): number {
+  const [claim] = takersOf(claimsTo(request, bidders));
+  return bidders.findIndex(({ member }) => member === claim?.member);
+}
+
+function explain(kind: Unclaimed, scene: Scene): Suspicion {
+  const { request, kedaPool } = kind;
+  if (kedaPool !== undefined) return startedInVain(kind, scene.pools[kedaPool]!, scene);
+  if (scene.plan.nodeKinds.some(({ up, stereotype }) => up > 0 && gridMatches(stereotype, request))) {
+    return forOtherNodes(kind);
+  }
+  const meant = scene.pools.filter(({ pool, plan }) =>
+    plan.offer.source !== "trigger" && pool.counting === "fleet" && allows(pool, request)
+  );
+  return meant.length > 0 ? inDoubt(kind, meant, scene) : nobodys(kind, scene);
+}
+
+function nobodys({ request, count }: Waiting, { pools }: Scene): Suspicion {
+  const gap = nearest(pools, request);
+  const { named, stereotype, keys } = gap;
+  const { name, pool, plan } = named;
+  const offered = {
+    ...stereotype,
+    downloads: stereotype.downloads && pool.downloads,
+    further: new Map([...stereotype.further, ...pool.required]),
+  };
+  const differences = differencesOf(keys, request, offered);
+  const where = plan.offer.source === "trigger" ? "in the trigger" : "in the pool";
+  const subject = subjectOf(request, keys);
+  const words = keys.length === 0 && pool.counting === "keda"
+    ? {
+      problem: `${name} could take them, but it counts by KEDA's rule, to which a blank field is no wildcard`,
+      ...editing([named], [COUNT_AS_FLEET], ` on ${name}`),
+    }
+    : {
+      problem: `nearest is ${name}: ${describeDifferences(differences, "in the request", where)}`,
+      ...remedyFor(request, gap, pools, false),
+    };
+  return suspect("unclaimed", { count, subject, ...words, triggers: [name], differences }, { key: subject });
+}
+
+/** Static Nodes are meant to have a queue, so a running scaler never reports this. */
+function forOtherNodes({ request, count }: Waiting): Suspicion {
+  return suspect("unclaimed", {
+    count,
+    subject: subjectOf(request, []),
+    problem: "only busy Nodes that no trigger scales, such as static ones, can run them",
+    fix: "add more such Nodes, or a pool of them, if the wait is too long",
+    triggers: [],
+  }, { certain: false, patience: Infinity });
+}
+
+function theRest(kinds: readonly Waiting[], explained: number): Suspicion {
+  return suspect("unclaimed", {
+    count: total(kinds),
+    subject: "other kinds of request",
+    problem: `only the ${explained} kinds that have waited longest are explained`,
+    fix: "mend those first",
+    triggers: [],
+  });
 }

@@ -1,11 +1,13 @@
-// Puts capabilities into words.
+// Puts capabilities into words. All of it is printable.
 import { plural, printable } from "../base/text.ts";
 import { type Capabilities, DOWNLOADS } from "../counting/capabilities.ts";
 import type { Offer } from "../counting/offers.ts";
 import { display } from "../counting/values.ts";
-import type { Difference } from "./finding.ts";
+import { type Difference, MINUTE } from "./finding.ts";
 
-/** `chrome, version 131.0, platform linux; 4 sessions on a Node`. It is printable. */
+const MAX_DIFFERENCES = 8;
+
+/** `chrome, version 131.0, platform linux; 4 sessions on a Node`. */
 export function describeOffer({ source, stereotypes, size }: Offer): string {
   // A trigger's offer has one stereotype for each spelling of its browser, and one of them says it all.
   if (source === "trigger") {
@@ -16,7 +18,7 @@ export function describeOffer({ source, stereotypes, size }: Offer): string {
 }
 
 export function differencesOf(keys: string[], theirs: Capabilities, pool: Capabilities): Difference[] {
-  return keys.slice(0, 8).map((key) => ({
+  return keys.slice(0, MAX_DIFFERENCES).map((key) => ({
     field: printable(key),
     theirs: shown(theirs, key),
     pool: shown(pool, key),
@@ -32,16 +34,15 @@ export function describeDifferences(differences: Difference[], theirs: string, p
     .join("; ");
 }
 
-/** `have the tests ask for platformName "linux"`. */
-export function adviceToTests(differences: Difference[]): string {
-  const changes = differences.map(({ field, pool }) =>
-    pool === null || field === DOWNLOADS ? `leave out ${field}` : `ask for ${field} ${pool}`
+/** `browserVersion "131.0" and platformName "linux"`. */
+export function describeValues(keys: string[], capabilities: Capabilities): string {
+  return keys.slice(0, MAX_DIFFERENCES).map((key) => `${printable(key)} ${shown(capabilities, key)}`).join(
+    " and ",
   );
-  return `have the tests ${changes.join(" and ")}`;
 }
 
-/** Tells kinds of capabilities apart: by browser, version, platform, downloads and these further keys. */
-export function kindOf(
+/** Names capabilities by their browser, version, platform, downloads and these further keys. */
+export function subjectOf(
   capabilities: Capabilities,
   keys: Iterable<string> = capabilities.further.keys(),
 ): string {
@@ -53,21 +54,21 @@ export function kindOf(
     const value = capabilities.further.get(key);
     if (value !== undefined) parts.push(`${key} ${display(value)}`);
   }
-  return parts.join(", ");
+  return printable(parts.join(", "), 200);
 }
 
-export function subjectOf(capabilities: Capabilities, keys?: Iterable<string>): string {
-  return printable(kindOf(capabilities, keys), 200);
+/** Whole minutes, rounded down. */
+export function minutes(milliseconds: number): string {
+  return plural(Math.floor(milliseconds / MINUTE), "minute");
 }
 
 function shown(capabilities: Capabilities, key: string): string | null {
   if (key === DOWNLOADS) return String(capabilities.downloads);
-  const fields = {
-    browserName: capabilities.name,
-    browserVersion: capabilities.version,
-    platformName: capabilities.platform,
-  };
-  if (Object.hasOwn(fields, key)) return printable(JSON.stringify(fields[key as keyof typeof fields]));
-  const value = capabilities.further.get(key);
+  const { name, version, platform, further } = capabilities;
+  const text = new Map([["browserName", name], ["browserVersion", version], ["platformName", platform]]).get(
+    key,
+  );
+  if (text !== undefined) return text === "" ? null : printable(JSON.stringify(text));
+  const value = further.get(key);
   return value === undefined ? null : printable(display(value));
 }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { dump } from "js-yaml";
+import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { INPUT_LIMITS } from "../../src/cli/explain/limits.ts";
 import { findTriggers } from "../../src/cli/explain/manifests.ts";
 import { readObjects } from "../../src/cli/explain/objects.ts";
@@ -39,10 +40,9 @@ spec:
         platformName: linux
         capabilities:
         nodeMaxSessions: 2
-        ongoingUnit: nodes
         enableManagedDownloads: True
 `;
-  const object = scaledJob("chrome", { ...linux("131.0"), nodeMaxSessions: 2, ongoingUnit: "nodes" });
+  const object = scaledJob("chrome", { ...linux("131.0"), nodeMaxSessions: 2 });
   const forms = [
     plain,
     plain.replace("ScaledJob", "scaledjob").replace("selenium-grid", "Selenium-Grid"),
@@ -56,7 +56,7 @@ spec:
   ];
   for (const form of forms) {
     const { code, triggers } = await explain(form, queueOf(3, linux("131.0")));
-    assert.deepEqual([code, triggers], [0, [{
+    assert.deepEqual([code, triggers.map(({ builtIn: _, ...row }) => row)], [0, [{
       name: "chrome",
       claimed: 3,
       placed: 0,
@@ -65,6 +65,7 @@ spec:
       spare: 0,
       metric: 2,
       active: true,
+      kedaMetric: 2,
     }]], form);
   }
 });
@@ -200,6 +201,7 @@ Deno.test("a trigger carries its resource's settings, or KEDA's defaults", async
     object("ScaledJob", "full", keda("paused", true), {
       minReplicaCount: 2,
       maxReplicaCount: 24,
+      rollout: { strategy: "gradual" },
       scalingStrategy: {
         strategy: "Accurate",
         pendingPodConditions: ["Ready"],
@@ -216,6 +218,7 @@ Deno.test("a trigger carries its resource's settings, or KEDA's defaults", async
     kind: "ScaledJob",
     namespace: "",
     name: "plain",
+    workload: "plain",
     strategy: "default",
     minReplicaCount: 0,
     maxReplicaCount: 100,
@@ -223,12 +226,14 @@ Deno.test("a trigger carries its resource's settings, or KEDA's defaults", async
     hasPendingPodConditions: false,
     multipleScalersCalculation: "max",
     hasCronTrigger: false,
+    losesJobsOnEdit: true,
   }]);
   assert.deepEqual([full.name, full.metricType, full.resource], ["tests/full[grid]", "Value", {
     id: "ScaledJob/tests/full",
     kind: "ScaledJob",
     namespace: "tests",
     name: "full",
+    workload: "full",
     strategy: "accurate",
     minReplicaCount: 2,
     maxReplicaCount: 24,
@@ -236,6 +241,7 @@ Deno.test("a trigger carries its resource's settings, or KEDA's defaults", async
     hasPendingPodConditions: true,
     multipleScalersCalculation: "sum",
     hasCronTrigger: true,
+    losesJobsOnEdit: false,
   }]);
   assert.deepEqual(others.map(({ resource }) => [resource.pausedBy, resource.maxReplicaCount]), [
     ["autoscaling.keda.sh/paused-replicas", undefined],
@@ -244,8 +250,75 @@ Deno.test("a trigger carries its resource's settings, or KEDA's defaults", async
   ]);
 });
 
-Deno.test("a trigger that cannot be read is named, with exit code 2", () =>
-  assertRefused([
-    piped(yaml([scaledJob("a", { ...CHROME, capabilities: { a: 1 } })]), /a: capabilities must be a string/),
-    [["nodeMaxSessions=x", ...SAVED], "", /nodeMaxSessions must be/],
-  ]));
+Deno.test("a trigger that cannot be read is a finding, and the others get their rows", async () => {
+  const firefox = { browserName: "firefox" };
+  const jobs = [
+    scaledJob("block", { browserName: "safari", capabilities: { a: 1 } }),
+    scaledJob("number", { ...firefox, nodeMaxSessions: "x; y" }),
+    scaledJob("sound", CHROME),
+  ];
+  const { code, triggers, findings } = await explain(jobs, sampleResponse([], [CHROME, firefox]));
+  assert.deepEqual(triggers.map(({ name, metric }) => [name, metric]), [
+    ["block", undefined],
+    ["number", undefined],
+    ["sound", 1],
+  ]);
+  // The request for Firefox has a trigger, so it must not be called unclaimed.
+  assert.deepEqual(findings.map(({ type, subject }) => `${type} ${subject}`), [
+    "bad-trigger block",
+    "bad-trigger number",
+  ]);
+  assert.deepEqual([findings[0].problem, findings[0].fix], [
+    "capabilities must be a string",
+    "put it in quotes",
+  ]);
+  assert.match(findings[1].problem, /^nodeMaxSessions must be a whole number, not "x;…"$/);
+  assert.equal(code, 1);
+});
+
+Deno.test("a bad url or password is a finding too, unless no Grid is left to ask", async () => {
+  using grid = await fakeGrid(queueOf(1));
+  const bad = [
+    scaledJob("url", { browserName: "a", url: "hub:4444" }),
+    scaledJob("login", { browserName: "b", url: grid.url, password: "hunter2" }),
+  ];
+  const { code, stdout } = await cli(["explain", "-f", "-"], {
+    input: yaml([...bad, scaledJob("c", grid.chrome)]),
+  });
+  assert.match(stdout, /^c +1 +0 +1 .*Why: url must be a URL.*Why: .*username/ms);
+  assert.deepEqual([code, stdout.includes("hunter2")], [1, false]);
+  await assertRefused([[["-f", "-"], yaml(bad), /url: url must be a URL/]]);
+});
+
+Deno.test("a bad argument is named, with exit code 2", () =>
+  assertRefused([[["nodeMaxSessions=x", ...SAVED], "", /nodeMaxSessions must be/]]));
+
+Deno.test("a response saved with the first release's query, which has no ids, opens whole", async () => {
+  const [chrome, firefox] = [linux("131.0"), { browserName: "firefox", platformName: "linux" }];
+  const node = (status, maxSession, slots, running) => ({
+    status,
+    sessionCount: running.length,
+    maxSession,
+    stereotypes: JSON.stringify(slots.map((stereotype) => ({ slots: 1, stereotype }))),
+    sessions: running.map((stereotype) => ({ slot: { stereotype: JSON.stringify(stereotype) } })),
+  });
+  const nodes = [
+    node("UP", 1, [chrome], [chrome]),
+    node("UP", 1, [chrome], [chrome]),
+    node("DRAINING", 1, [chrome], [chrome]),
+    node("UP", 2, [chrome, firefox], [firefox]),
+  ];
+  const sessionQueueRequests = [chrome, chrome, chrome, firefox].map((request) => JSON.stringify(request));
+  const report = await explain(
+    [scaledJob("chrome", chrome), scaledJob("firefox", firefox)],
+    JSON.stringify({ data: { nodesInfo: { nodes }, sessionsInfo: { sessionQueueRequests } } }),
+  );
+  assert.deepEqual([report.code, report.nodes, report.queued], [0, 4, 4]);
+  assert.deepEqual(
+    report.triggers.map(({ claimed, placed, ongoing, metric }) => [claimed, placed, ongoing, metric]),
+    [
+      [3, 1, 4, 6],
+      [1, 0, 1, 2],
+    ],
+  );
+});

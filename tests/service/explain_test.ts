@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
-import { explain, external, linux, scaledJob, yaml } from "../support/explain.ts";
+import { explain, external, linux, podsOf, scaledJob, summary, yaml } from "../support/explain.ts";
 import { CHROME, fakeGrid, queueOf } from "../support/grid.ts";
 import { cli } from "../support/scaler.ts";
 
-const summary = ({ findings }) => findings.map(({ type, count, triggers }) => `${type} ${count} ${triggers}`);
+const UNTIL_READY = { strategy: "accurate", pendingPodConditions: ["Ready"] };
+const KEDA = { counting: "keda" };
+const FIREFOX = { browserName: "firefox" };
 
-Deno.test("the chart's default set-up is healthy", async () => {
+Deno.test("the chart's set-up, with Jobs pending until they are ready, is healthy", async () => {
   const browsers = [["chrome", "chrome"], ["firefox", "firefox"], ["MicrosoftEdge", "msedge"]];
   const chart = {
     unsafeSsl: "true",
@@ -15,7 +17,9 @@ Deno.test("the chart's default set-up is healthy", async () => {
     includeOngoingSessions: "false",
   };
   const jobs = browsers.map(([browserName, sessionBrowserName]) =>
-    scaledJob(browserName, { browserName, sessionBrowserName, ...chart }, { strategy: "accurate" })
+    scaledJob(browserName, { browserName, sessionBrowserName, ...chart }, {
+      spec: { scalingStrategy: UNTIL_READY },
+    })
   );
   const others = [
     { kind: "Secret", data: { a: "b" } },
@@ -41,14 +45,17 @@ Deno.test("the chart's default set-up is healthy", async () => {
     browserName: "MicrosoftEdge",
   }];
   const { code, stdout } = await explain([...others, ...jobs], sampleResponse(nodes, queue), []);
-  assert.deepEqual(stdout.split("\n").slice(2), [
-    "TRIGGER        CLAIMED  PLACED  NEW NODES  ONGOING  METRIC  ACTIVE",
-    "chrome               3       1          2        1       2     yes",
-    "firefox              0       0          0        1       0      no",
-    "MicrosoftEdge        1       1          0        1       0      no",
+  assert.deepEqual(stdout.split("\n").slice(2, 12), [
+    "TRIGGER        CLAIMED  PLACED  NEW NODES  ONGOING  METRIC  ACTIVE  KEDA",
+    "chrome               3       1          2        2       2     yes     2",
+    "firefox              0       0          0        1       0      no     0",
+    "MicrosoftEdge        1       1          0        2       0      no     0",
     "",
     "No findings.",
     "",
+    "One look cannot tell whether these are faults. A running scaler sees what lasts: ask it with --scaler.",
+    "  2 requests: for chrome",
+    "    chrome asks for 2 new Nodes, which may be on the way",
   ]);
   assert.equal(code, 0);
 });
@@ -66,7 +73,7 @@ Deno.test("requests that no trigger claims, or that several do", async () => {
     linux("130"),
   ];
   const report = await explain(jobs, sampleResponse([], queue));
-  assert.deepEqual(summary(report), ["unclaimed 1 v130", "claimed-twice 2 v131,twin"]);
+  assert.deepEqual(summary(report.findings), ["unclaimed 1 v130", "claimed-twice 2 v131,twin"]);
   assert.deepEqual(report.findings[0].differences, [{
     field: "platformName",
     theirs: '"Windows 11"',
@@ -75,20 +82,51 @@ Deno.test("requests that no trigger claims, or that several do", async () => {
   assert.equal(report.code, 1);
 });
 
-Deno.test("requests that a trigger claims but the Grid will not run on its Nodes", async () => {
-  const [windows, firefox] = [{ browserName: "MicrosoftEdge", platformName: "Windows 11" }, {
-    browserName: "firefox",
-  }];
-  const jobs = [
-    scaledJob("v131", linux("131.0")),
-    scaledJob("windows", windows),
-    scaledJob("firefox", firefox),
-  ];
+Deno.test("triggers that describe one pool on purpose are no finding", async () => {
+  const both = {
+    kind: "ScaledJob",
+    metadata: { name: "both" },
+    spec: { triggers: [external(FIREFOX), external(FIREFOX)] },
+  };
+  const overflow = scaledJob("overflow", { ...CHROME, activationThreshold: "10" });
+  const full = scaledJob("spot", { browserName: "safari" }, { spec: { maxReplicaCount: 1 } });
+  const report = await explain(
+    [both, scaledJob("base", CHROME), overflow, full],
+    sampleResponse([], [CHROME, FIREFOX]),
+  );
+  assert.deepEqual(report.findings, []);
+});
+
+Deno.test("a manifest without a namespace is in the one that the others name", async () => {
+  const jobs = (...namespaces) =>
+    namespaces.map((namespace, i) =>
+      scaledJob(`v${i}`, linux(`131.${i}`), { about: namespace && { namespace } })
+    );
+  const claims = async (jobs) =>
+    (await explain(jobs, queueOf(1, linux("131")))).triggers.map(({ claimed }) => claimed);
+  assert.deepEqual(await claims(jobs("a", "")), [0, 1]);
+  assert.deepEqual(await claims(jobs("a", "b")), [1, 1]);
+});
+
+Deno.test("built-in triggers get this scaler's number beside the one that they have today", async () => {
+  const { stdout, code } = await explain(
+    [scaledJob("chrome", CHROME, { type: "selenium-grid" })],
+    sampleResponse(podsOf("chrome", 4, linux("131.0"), { busy: 1 }), []),
+    [],
+  );
+  assert.match(stdout, /^chrome +0 +0 +0 +4 +4 +yes +0\n\n.*KEDA is the number today/m);
+  assert.equal(code, 0);
+});
+
+Deno.test("requests that KEDA's rule gives a pool, but the Grid will not run on its Nodes", async () => {
+  const windows = { browserName: "MicrosoftEdge", platformName: "Windows 11" };
+  const jobs = Object.entries({ v131: linux("131.0"), windows, firefox: FIREFOX })
+    .map(([name, metadata]) => scaledJob(name, { ...metadata, ...KEDA }));
   const queue = [linux("13"), { ...windows, platformName: "Windows 10" }, {
-    ...firefox,
+    ...FIREFOX,
     "se:downloadsEnabled": true,
   }, windows];
-  const { findings } = await explain(jobs, sampleResponse([{ stereotype: firefox }], queue));
+  const { findings } = await explain(jobs, sampleResponse([{ stereotype: FIREFOX }], queue));
   assert.deepEqual(findings.map(({ type, differences }) => [type, ...differences.flatMap(Object.values)]), [
     ["will-not-run", "browserVersion", '"13"', '"131.0"'],
     ["will-not-run", "platformName", '"Windows 10"', '"Windows 11"'],
@@ -96,19 +134,126 @@ Deno.test("requests that a trigger claims but the Grid will not run on its Nodes
   ]);
 });
 
-Deno.test("busy Nodes of a trigger's browser that no trigger counts", async () => {
-  const nodes = [{ stereotype: linux("131.0"), busy: 1 }, { stereotype: linux("131.0"), busy: 1 }, {
-    stereotype: linux("130.0"),
-  }];
+Deno.test("a pool's pods that cannot run its requests: what they register, beside what is asked", async () => {
+  const edge = { browserName: "MicrosoftEdge" };
   const report = await explain(
-    [scaledJob("chrome", CHROME)],
-    sampleResponse([...nodes, { stereotype: { browserName: "safari" }, busy: 1 }], []),
+    [scaledJob("old", linux("131.0")), scaledJob("blank", FIREFOX), scaledJob("edge", edge)],
+    sampleResponse([
+      ...podsOf("old", 1, linux("130.0")),
+      ...podsOf("blank", 1, { ...FIREFOX, platformName: "any" }),
+      ...podsOf("edge", 1, { browserName: "safari" }),
+    ], [linux("131.0"), { ...FIREFOX, platformName: "linux" }, edge]),
   );
-  assert.deepEqual(summary(report), ["uncounted-nodes 2 chrome"]);
-  assert.match(
-    report.findings[0].fix,
-    /set browserVersion to "131.0" and set platformName to "linux" on chrome/,
+  assert.deepEqual(
+    summary(report.findings),
+    ["blank", "old", "edge"].map((name) => `will-not-run 1 ${name}`),
   );
+  const [blank, old, wrong] = report.findings;
+  assert.match(old.problem, /browserVersion is "131.0" in the request and "130.0" on its Nodes/);
+  assert.match(old.fix, /^make the Nodes of old register browserVersion "131.0", as its trigger says/);
+  assert.match(blank.fix, /^make the Nodes of blank register platformName "linux"/);
+  assert.match(wrong.problem, /They register safari/);
+});
+
+Deno.test("busy pods that their pool does not count; static Nodes are left alone", async () => {
+  const deployment = { kind: "ScaledObject", spec: { scaleTargetRef: { name: "nodes" } } };
+  const report = await explain(
+    [
+      scaledJob("chrome", { ...CHROME, ...KEDA }),
+      scaledJob("fox", { ...FIREFOX, browserVersion: "128" }, deployment),
+    ],
+    sampleResponse([
+      ...podsOf("chrome", 2, linux("131.0"), { busy: 1 }),
+      ...podsOf("nodes", 1, { ...FIREFOX, browserVersion: "133.0" }, { busy: 1, replicas: true }),
+      { stereotype: { ...CHROME, platformName: "Windows 10" }, busy: 1, slots: 4 },
+      { stereotype: { browserName: "safari" }, busy: 1 },
+    ], [{ browserName: "safari" }]),
+  );
+  assert.deepEqual(summary(report.findings), ["uncounted-nodes 2 chrome", "uncounted-nodes 1 fox"]);
+  assert.match(report.findings[0].fix, /^set counting: "fleet" on chrome \(a ScaledJob needs rollout/);
+  assert.equal(report.findings[1].fix, 'make its Nodes register browserVersion "128", as its trigger says');
+});
+
+Deno.test("advice that would make things worse is not given", async () => {
+  const edge = { browserName: "MicrosoftEdge", sessionBrowserName: "msedge" };
+  const { findings } = await explain(
+    [
+      scaledJob("chrome", { ...CHROME, platformName: "linux", nodeMaxSessions: "1", threshold: "1" }),
+      scaledJob("edge", edge),
+      scaledJob("firefox", { ...FIREFOX, capabilites: '{"acme:team": "a"}' }),
+    ],
+    sampleResponse([
+      { stereotype: { ...CHROME, platformName: "Windows 10" }, busy: 1 },
+      { stereotype: { ...CHROME, platformName: "linux" }, slots: 4, busy: 1 },
+    ], [{ browserName: "msedge" }]),
+  );
+  assert.deepEqual(findings.map(({ fix }) => fix.replace(/ \(a ScaledJob.*/, "")), [
+    'have the tests ask for browserName "MicrosoftEdge"',
+    "remove threshold",
+    "remove capabilites",
+  ]);
+});
+
+Deno.test("what keeps KEDA from following the number", async () => {
+  const pool = (name, options, metadata) => scaledJob(name, { browserName: name, ...metadata }, options);
+  const two = (name, calculation, versions) =>
+    pool(name, {
+      spec: {
+        scalingStrategy: { multipleScalersCalculation: calculation },
+        triggers: versions.map((browserVersion) => external({ browserName: name, browserVersion })),
+      },
+    });
+  const off = { includeOngoingSessions: "false" };
+  const cron = [external({ browserName: "cron", ...off }), { type: "cron" }];
+  const report = await explain(
+    [
+      pool("paused", { about: { annotations: { "autoscaling.keda.sh/paused": "true" } } }),
+      pool("held", {}, { activationThreshold: "2" }),
+      pool("full", { spec: { maxReplicaCount: 2 } }),
+      two("unlike", "max", ["1", "2"]),
+      two("like", "sum", ["1", "1"]),
+      two("summed", "sum", ["1", "2"]),
+      pool("bare", { strategy: "accurate" }, off),
+      pool("cron", {
+        spec: { scalingStrategy: { ...UNTIL_READY, multipleScalersCalculation: "sum" }, triggers: cron },
+      }),
+      pool("value", { kind: "ScaledObject", metricType: "Value" }),
+      pool("keys", {}, { sessionsPerNode: "2", requestMatching: "grid", ongoingUnit: "nodes" }),
+      pool("spares", {}, { ...KEDA, spareNodes: "2" }),
+    ],
+    sampleResponse(
+      podsOf("full", 2, { browserName: "full" }, { busy: 1 }),
+      ["paused", "held", "held", "full"].map((browserName) => ({ browserName })),
+    ),
+  );
+  assert.deepEqual(summary(report.findings), [
+    "paused 1 paused",
+    "activation-threshold 2 held",
+    "at-maximum 1 full",
+    "combined-triggers 2 unlike[0],unlike[1]",
+    "combined-triggers 2 like[0],like[1]",
+    "strategy 1 bare",
+    "strategy 1 cron[0]",
+    "metric-type 1 value",
+    ...Array(3).fill("ignored-key 1 keys"),
+    "ignored-key 1 spares",
+  ]);
+  assert.deepEqual(report.findings.map(({ effect }) => effect), [
+    ...Array(4).fill("blocks"),
+    ...Array(8).fill("wastes"),
+  ]);
+});
+
+Deno.test("idle Nodes are at most in doubt, and not even that if they are spares or the minimum", async () => {
+  const pool = (name, metadata, spec) => scaledJob(name, { browserName: name, ...metadata }, { spec });
+  const report = await explain(
+    [pool("pile"), pool("spares", { spareNodes: "8" }), pool("least", {}, { minReplicaCount: 8 })],
+    sampleResponse([
+      ...["pile", "spares", "least"].flatMap((name) => podsOf(name, 8, { browserName: name })),
+      ...podsOf("spares", 1, { browserName: "spares" }, { busy: 1 }),
+    ], []),
+  );
+  assert.deepEqual([report.code, summary(report.unsure)], [0, ["idle-nodes 8 pile"]]);
 });
 
 Deno.test("faults of single triggers", async () => {
@@ -119,14 +264,14 @@ Deno.test("faults of single triggers", async () => {
   });
   const off = { includeOngoingSessions: "false" };
   const report = await explain([
-    scaledJob("accurate", { browserName: "a" }, { strategy: "accurate" }),
+    scaledJob("accurate", { browserName: "a" }, { spec: { scalingStrategy: UNTIL_READY } }),
     scaledJob("eager", { browserName: "b", ...off }, { strategy: "eager" }),
     scaledJob("default", { browserName: "c", ...off }),
     scaledJob("object", { browserName: "d", ...off }, { kind: "ScaledObject" }),
-    scaledJob("live", CHROME),
-    scaledJob("sessions", { browserName: "e", nodeMaxSessions: "4" }),
-    scaledJob("nodes", { browserName: "f", nodeMaxSessions: "4", ongoingUnit: "nodes" }),
-    scaledJob("typo", { browserName: "g", nodeMaxSession: "1", browser_version: "1", team: "x" }),
+    scaledJob("live", { ...CHROME, nodeMaxSessions: "1" }),
+    scaledJob("sessions", { browserName: "e", nodeMaxSessions: "4", ...KEDA }),
+    scaledJob("nodes", { browserName: "f", nodeMaxSessions: "4" }),
+    scaledJob("typo", { browserName: "g", nodeMaxSession: "1", browser_version: "1" }),
     scaledJob("password", { browserName: "h" }, { authenticationRef: { name: "grid" } }),
     scaledJob("absent", { browserName: "i" }, { authenticationRef: { name: "elsewhere" } }),
     scaledJob("tls", { browserName: "j" }, { authenticationRef: { name: "tls" } }),
@@ -136,17 +281,15 @@ Deno.test("faults of single triggers", async () => {
     }),
     auth("grid", "password"),
     auth("tls", "caCert"),
-  ], sampleResponse([{ stereotype: CHROME, slots: 3 }], []));
-  assert.deepEqual(summary(report), [
-    ...["accurate", "eager", "default", "object"].map((name) => `strategy 1 ${name}`),
-    ...["live", "sessions"].map((name) => `node-max-sessions 1 ${name}`),
+  ], sampleResponse(podsOf("live", 1, CHROME, { slots: 3 }), []));
+  assert.deepEqual(summary(report.findings), [
     ...["typo", "typo"].map((name) => `misspelt-key 1 ${name}`),
     ...["password", "absent"].map((name) => `authentication-ref 1 ${name}`),
+    ...["accurate", "eager", "default", "object"].map((name) => `strategy 1 ${name}`),
+    ...["live", "sessions"].map((name) => `node-max-sessions 1 ${name}`),
   ]);
-  assert.deepEqual(report.findings.slice(6, 8).map(({ fix }) => fix), [
-    "rename it to nodeMaxSessions",
-    "rename it to browserVersion",
-  ]);
+  assert.match(report.findings[0].fix, /^rename nodeMaxSession to nodeMaxSessions/);
+  assert.match(report.findings[1].fix, /^rename browser_version to browserVersion/);
 });
 
 Deno.test("a FromEnv value is a variable's name: --url and SE_* stand in, and any other key is unknown", async () => {
@@ -160,7 +303,7 @@ Deno.test("a FromEnv value is a variable's name: --url and SE_* stand in, and an
     input,
     env: { SE_USERNAME: "me", SE_PASSWORD: "pw" },
   });
-  assert.match(stdout, /^chrome( +\?){6}\nfirefox +1 +0 +1 +0 +1 +yes$/m);
+  assert.match(stdout, /^chrome( +\?){7}\nfirefox +1 +0 +1 +0 +1 +yes +1$/m);
   assert.match(stdout, /browserVersion is unknown: it comes from the variable VERSION/);
   assert.doesNotMatch(stdout, /No trigger claims/);
   assert.deepEqual([code, grid.requests.map(({ headers }) => headers.authorization)], [1, [
@@ -184,5 +327,5 @@ Deno.test("138 triggers and 5,000 unlike requests stay readable", async () => {
   const { stdout } = await explain(jobs, sampleResponse([], queue), []);
   assert.match(stdout, /and 4992 more requests/);
   assert.match(stdout, /138 triggers: v0, v1, v2 and 135 more/);
-  assert.ok(stdout.split("\n").length < 180);
+  assert.ok(stdout.split("\n").length < 190);
 });

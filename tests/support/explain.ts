@@ -8,10 +8,10 @@ export const external = (metadata, more) => ({
   metadata: { scalerAddress: "scaler:8080", ...metadata },
   ...more,
 });
-export const scaledJob = (name, metadata, { strategy, kind = "ScaledJob", ...more } = {}) => ({
+export const scaledJob = (name, metadata, { strategy, kind = "ScaledJob", spec, about, ...more } = {}) => ({
   kind,
-  metadata: { name },
-  spec: { ...strategy && { scalingStrategy: { strategy } }, triggers: [external(metadata, more)] },
+  metadata: { name, ...about },
+  spec: { ...strategy && { scalingStrategy: { strategy } }, triggers: [external(metadata, more)], ...spec },
 });
 export const yaml = (objects) => objects.map((object) => dump(object)).join("---\n");
 
@@ -26,3 +26,15 @@ export async function explain(manifests, response, args = ["--json"]) {
 }
 
 export const linux = (browserVersion) => ({ ...CHROME, browserVersion, platformName: "linux" });
+
+/** Nodes that bear the names of a workload's pods: a Job's, unless `replicas` is set. */
+export const podsOf = (workload, count, stereotype, { replicas, ...node } = {}) =>
+  Array.from({ length: count }, (_, i) => {
+    const suffix = [...`${i}`.padStart(5, "0")].map((digit) => "bcdfghjklm"[digit]).join("");
+    const name = `${workload}-${replicas ? "6f7d9c8b5d" : "k8vl9"}-${suffix}`;
+    return { stereotype: { ...stereotype, "se:containerName": name }, ...node };
+  });
+
+/** Each finding's type, count and triggers. */
+export const summary = (findings) =>
+  findings.map(({ type, count, triggers }) => `${type} ${count} ${triggers}`);

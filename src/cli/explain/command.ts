@@ -1,44 +1,58 @@
+import { scalerOf } from "../command_line.ts";
 import { type Arguments, usage } from "../flags.ts";
 import type { Settings } from "../settings.ts";
-import { ScalerError } from "../../base/errors.ts";
 import type { SplitUrl } from "../../grid/url.ts";
+import { ScalerError } from "../../base/errors.ts";
+import { formatAnswer } from "./format.ts";
 import { reportOnLive, reportOnSaved } from "./grids.ts";
 import { fileName, STDIN } from "./input.ts";
 import { type Declared, findTriggers, isHelmValues } from "./manifests.ts";
 import { readObjects } from "./objects.ts";
-import { formatReport } from "./report.ts";
-import { readTrigger } from "./trigger.ts";
+import type { Answer } from "./report.ts";
+import { askScaler } from "./running.ts";
+import { inOneNamespace, readTrigger } from "./trigger.ts";
 
 /** Prints the report, and gives the exit code: 1 if there are findings. */
 export async function explain(
-  { flags, words }: Arguments,
+  args: Arguments,
   url: SplitUrl | undefined,
   settings: Settings,
 ): Promise<number> {
+  const { flags, words } = args;
+  const scaler = scalerOf(args);
   const paths = flags.get("file") ?? [];
   const saved = flags.get("snapshot")?.at(-1);
   if ([...paths, saved].includes("")) throw usage("a file's name is empty");
   if ([...paths, saved ?? ""].some((path) => /^\s*https?:\/\//i.test(path))) {
     throw usage("-f and --snapshot take a file, not a URL; give the Grid's with --url");
   }
-  if (url && saved !== undefined) throw usage("give --url or --snapshot, not both");
-  if (paths.length + words.length === 0) throw usage("explain needs triggers, from -f FILE or as key=value");
+  if ([url, saved, scaler].filter((source) => source !== undefined).length > 1) {
+    throw usage("give only one of --url, --snapshot and --scaler");
+  }
+  if (scaler && words.length > 0) throw usage("--scaler takes triggers only from -f FILE");
+  if (!scaler && paths.length + words.length === 0) {
+    throw usage(
+      "explain needs triggers, from -f FILE or as key=value, or a running scaler from --scaler URL",
+    );
+  }
   if ([...paths, saved ?? ""].filter((path) => STDIN.includes(path)).length > 1) {
     throw usage("standard input can be read only once");
   }
 
-  const triggers = [...await fromFiles(paths), ...fromWords(words)].map((declared) =>
+  const triggers = inOneNamespace([...await fromFiles(paths), ...fromWords(words)]).map((declared) =>
     readTrigger(declared, settings.counting)
   );
-  const reports = saved === undefined
-    ? await reportOnLive(url, triggers, settings)
-    : [await reportOnSaved(saved, triggers)];
-  const json = flags.has("json");
-  console.log(
-    "%s",
-    json ? JSON.stringify({ grids: reports }, null, 2) : reports.map(formatReport).join("\n\n"),
-  );
-  return reports.some(({ findings }) => findings.length > 0) ? 1 : 0;
+  // A fault in a manifest is what explain is asked to find, but one in its own arguments is a wrong command.
+  const mistyped = triggers.find(({ resource, problem }) => !resource && problem);
+  if (mistyped) throw new ScalerError("invalid", `${mistyped.name}: ${mistyped.problem}`);
+
+  const answer: Answer = scaler ? await askScaler(scaler, triggers, settings.timeout) : {
+    grids: saved === undefined
+      ? await reportOnLive(url, triggers, settings)
+      : [await reportOnSaved(saved, triggers)],
+  };
+  console.log("%s", flags.has("json") ? JSON.stringify(answer, null, 2) : formatAnswer(answer));
+  return [answer, ...answer.grids].some(({ findings }) => findings?.length) ? 1 : 0;
 }
 
 async function fromFiles(paths: string[]): Promise<Declared[]> {
@@ -53,8 +67,6 @@ async function fromFiles(paths: string[]): Promise<Declared[]> {
       : "";
     throw new ScalerError("invalid", `there is no ${wanted} in ${paths.map(fileName).join(", ")}${hint}`);
   }
-  const bad = triggers.find(({ problem }) => problem !== undefined);
-  if (bad) throw new ScalerError("invalid", `${bad.name}: ${bad.problem}`);
   return triggers;
 }
 

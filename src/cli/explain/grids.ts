@@ -3,7 +3,7 @@ import type { Settings } from "../settings.ts";
 import { SnapshotReader } from "../../snapshot/reader.ts";
 import { keysOf } from "../../counting/pool.ts";
 import type { Snapshot } from "../../counting/snapshot.ts";
-import { within } from "../../base/errors.ts";
+import { asScalerError, ScalerError, within } from "../../base/errors.ts";
 import { Connections } from "../../grid/connections.ts";
 import { describeFailure } from "../../grid/failures.ts";
 import { queryGrid } from "../../grid/query.ts";
@@ -31,33 +31,46 @@ export async function reportOnLive(
   triggers: Trigger[],
   settings: Settings,
 ): Promise<Report[]> {
-  // Whoever types --url means that Grid to have the credentials in their environment.
-  const policy = url ? { ...settings, gridUrl: url } : settings;
-  const targeted = triggers.map((trigger) => {
-    try {
-      if (!url && !trigger.grid.url && !settings.gridUrl) {
-        throw usage("names no url; give --url or --snapshot");
-      }
-      return { trigger, target: resolveTarget(url ? { ...trigger.grid, url } : trigger.grid, policy) };
-    } catch (error) {
-      throw within(`${trigger.name}:`, error);
-    }
-  });
+  const targeted = triggers.map((trigger) => withTarget(trigger, url, settings));
+  const targets = targeted.flatMap(({ target }) => target ?? []);
+  if (targets.length === 0) {
+    const { name, problem } = targeted[0]!.trigger;
+    throw new ScalerError("invalid", `${name}: ${problem}`);
+  }
 
   const connections = new Connections(settings);
   if (settings.gridCaFile) connections.trust(readCertificates("--grid-ca-file", settings.gridCaFile));
   const reports: Report[] = [];
-  for (const [name, group] of Map.groupBy(targeted, ({ target }) => target.name)) {
-    const snapshot = await snapshotOf(
-      readerFor(group.map(({ trigger }) => trigger)),
-      group[0]!.target,
-      connections,
-      settings.timeout,
-    );
-    reports.push(reportOn(`Grid ${name}`, group.map(({ trigger }) => trigger), snapshot));
+  // A trigger whose Grid cannot be told is shown with the first.
+  for (const [name, group] of Map.groupBy(targeted, ({ target }) => (target ?? targets[0]!).name)) {
+    const members = group.map(({ trigger }) => trigger);
+    const target = targets.find((target) => target.name === name)!;
+    const snapshot = await snapshotOf(readerFor(members), target, connections, settings.timeout);
+    reports.push(reportOn(`Grid ${name}`, members, snapshot));
   }
   connections.close();
   return reports;
+}
+
+/** A trigger that has no target has a problem that says why. */
+function withTarget(
+  trigger: Trigger,
+  url: SplitUrl | undefined,
+  settings: Settings,
+): { trigger: Trigger; target?: GridTarget } {
+  if (!url && !trigger.grid.url && !settings.gridUrl) {
+    if (trigger.problem) return { trigger };
+    throw within(`${trigger.name}:`, usage("names no url; give --url or --snapshot"));
+  }
+  try {
+    // Whoever types --url means that Grid to have the credentials in their environment.
+    const target = url
+      ? resolveTarget({ ...trigger.grid, url }, { ...settings, gridUrl: url })
+      : resolveTarget(trigger.grid, settings);
+    return { trigger, target };
+  } catch (error) {
+    return { trigger: { problem: asScalerError(error).message, ...trigger } };
+  }
 }
 
 function readerFor(triggers: Trigger[]): SnapshotReader {

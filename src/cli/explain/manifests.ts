@@ -1,11 +1,12 @@
 import { within } from "../../base/errors.ts";
 import { printable } from "../../base/text.ts";
 import { isObject } from "../../counting/values.ts";
+import type { Resource } from "../../diagnosis/manifest.ts";
 import type { Metadata } from "../../keda/protocol.ts";
 import { Tally } from "./limits.ts";
 import { at, list, mapping, text } from "./objects.ts";
 import { OUR_KEYS, recognizer } from "./recognition.ts";
-import { choice, type Resource, resourceOf } from "./resource.ts";
+import { choice, resourceOf } from "./resource.ts";
 
 const TYPES = ["selenium-grid", "external", "external-push"] as const;
 const METRIC_TYPES = ["AverageValue", "Value", "Utilization"] as const;

@@ -1,127 +1,95 @@
 import type { Demand } from "../../counting/number.ts";
-import { type Plan, plan } from "../../counting/plan.ts";
+import { plan } from "../../counting/plan.ts";
 import type { Snapshot } from "../../counting/snapshot.ts";
-import type { Finding as Typed } from "../../diagnosis/finding.ts";
-import { unclaimedRequests } from "../../diagnosis/unclaimed.ts";
-import { listed, plural, table } from "../../base/text.ts";
-import type { Trigger } from "./trigger.ts";
-import {
-  authenticationFaults,
-  type Fault,
-  spellingFaults,
-  strategyFaults,
-  unknownValues,
-} from "./trigger_checks.ts";
+import { diagnose } from "../../diagnosis/diagnose.ts";
+import { badTrigger } from "../../diagnosis/failures.ts";
+import { type Finding, merged, type Suspicion } from "../../diagnosis/finding.ts";
+import { keyFaults } from "../../diagnosis/keys.ts";
+import { isCountable, type Trigger } from "./trigger.ts";
 
-type Finding = Omit<Typed, "type" | "effect">;
+export { formatReport } from "./format.ts";
 
-/** What `explain` found on one Grid. This is also the shape of its JSON. */
+/** The kinds of request that a check explains, each against every trigger. */
+const MAX_KINDS = 5000;
+
+/** All that `explain` prints. This is also the shape of its JSON. */
+export interface Answer {
+  readonly grids: Report[];
+  /** With `--scaler`: the findings about bad triggers and about the manifests, which are of no one Grid. */
+  readonly findings?: Finding[];
+}
+
+/** What was found on one Grid. A running scaler has no counts for a Grid that fails. */
 export interface Report {
   readonly grid: string;
-  readonly nodes: number;
-  readonly queued: number;
-  readonly unreadable: number;
-  /** A trigger with `unknown` keys has no numbers. */
-  readonly triggers: ({ name: string; unknown?: string[] } & Partial<Demand>)[];
-  readonly findings: ({ type: keyof typeof CHECKS } & Finding)[];
+  readonly nodes?: number;
+  readonly queued?: number;
+  readonly unreadable?: number;
+  readonly warmingUp?: boolean;
+  readonly error?: string;
+  readonly triggers: Row[];
+  readonly findings: Finding[];
+  /** What would be a finding if it lasted, which one look cannot tell. */
+  readonly unsure?: Finding[];
 }
 
-type Check = (triggers: Trigger[], plan: Plan) => Iterable<Finding>;
-
-/** Each type of finding: what it counts, its heading, and how it is found. */
-const CHECKS = {
-  "unclaimed": [
-    "request",
-    "No trigger claims these requests",
-    (triggers, plan) =>
-      triggers.some(({ unknown }) => unknown.length > 0)
-        ? []
-        : unclaimedRequests(plan, triggers.map(({ name }, i) => ({ name, plan: plan.pools[i]! }))),
-  ],
-  "strategy": ["trigger", "The metric does not suit the scaling strategy", ofEach(strategyFaults)],
-  "misspelt-key": ["trigger", "These keys look misspelt", ofEach(spellingFaults)],
-  "authentication-ref": [
-    "trigger",
-    "Credentials are left in an authenticationRef",
-    ofEach(authenticationFaults),
-  ],
-  "unknown-value": ["trigger", "These values are known only in the cluster", ofEach(unknownValues)],
-} satisfies Record<string, [string, string, Check]>;
-
-const SHOWN_OF_A_TYPE = 8;
+/** A trigger with `unknown` keys or an `error` has no numbers. */
+export interface Row extends Partial<Demand> {
+  readonly name: string;
+  readonly kedaMetric?: number;
+  /** Its type is `selenium-grid`, so what it gets today is `kedaMetric`. */
+  readonly builtIn?: true;
+  readonly unknown?: string[];
+  readonly error?: string;
+}
 
 export function reportOn(grid: string, triggers: Trigger[], snapshot: Snapshot): Report {
-  const members = triggers.map(({ pool }) => ({ pool, isNew: false, memory: {} }));
+  const counted = triggers.filter(isCountable);
+  const unread = triggers.filter((trigger) => !isCountable(trigger));
+  const members = counted.map(({ pool }) => ({ pool, isNew: false, memory: {} }));
   const planned = plan(snapshot, { members, warmingUp: false, nodeIds: undefined }, 0);
+  const pools = new Map(counted.map((trigger, i) => [trigger, { ...trigger, plan: planned.pools[i]! }]));
+  const suspicions = merged([
+    ...diagnose({
+      plan: planned,
+      pools: [...pools.values()],
+      silent: [],
+      unreadBrowsers: new Set(
+        unread.flatMap(({ pool }) => [pool.browserName, pool.sessionBrowserName])
+          .map((name) => name.toLowerCase()),
+      ),
+      watched: false,
+      maxKinds: MAX_KINDS,
+    }),
+    ...faultsOfUnread(unread),
+  ]);
   return {
     grid,
-    nodes: snapshot.nodes.length,
-    queued: snapshot.queue.length,
+    nodes: planned.nodes,
+    queued: planned.queued,
     unreadable: snapshot.skipped,
-    triggers: triggers.map(({ name, unknown }, i) =>
-      unknown.length > 0 ? { name, unknown } : { name, ...planned.pools[i]!.demand }
-    ),
-    findings: Object.entries(CHECKS).flatMap(([type, [, , check]]) =>
-      merged(check(triggers, planned)).map((finding) => ({ type: type as keyof typeof CHECKS, ...finding }))
-    ),
-  };
-}
-
-export function formatReport({ grid, nodes, queued, unreadable, triggers, findings }: Report): string {
-  const skipped = unreadable > 0 ? ` (and ${unreadable} that cannot be read)` : "";
-  const rows = triggers.map(({ name, claimed, placed, newNodes, ongoing, metric, active }) => [
-    name,
-    ...[claimed, placed, newNodes, ongoing, metric].map((number) => String(number ?? "?")),
-    active === undefined ? "?" : active ? "yes" : "no",
-  ]);
-  return [
-    `${grid}: ${plural(nodes, "Node")}, ${plural(queued, "queued request")}${skipped}`,
-    "",
-    ...table([["TRIGGER", "CLAIMED", "PLACED", "NEW NODES", "ONGOING", "METRIC", "ACTIVE"], ...rows]),
-    ...findings.length === 0 ? ["", "No findings."] : [],
-    ...[...Map.groupBy(findings, ({ type }) => type)].flatMap(([type, group]) => formatGroup(type, group)),
-  ].join("\n");
-}
-
-function formatGroup(type: keyof typeof CHECKS, findings: Finding[]): string[] {
-  const [unit, heading] = CHECKS[type];
-  const hidden = findings.slice(SHOWN_OF_A_TYPE);
-  return [
-    "",
-    `${heading}:`,
-    ...findings.slice(0, SHOWN_OF_A_TYPE).flatMap(({ count, subject, problem, fix }) => [
-      `  ${plural(count, unit)}: ${subject}`,
-      `    Why: ${problem}`,
-      `    Fix: ${fix}`,
-    ]),
-    ...hidden.length > 0 ? [`  and ${plural(total(hidden), `more ${unit}`)}; --json lists them all`] : [],
-  ];
-}
-
-/** A check of single triggers. Those with the same fault make one finding. */
-function ofEach(faults: (trigger: Trigger) => Iterable<Fault>): Check {
-  return (triggers) => {
-    const all = triggers.flatMap((trigger) => [...faults(trigger)].map((fault) => ({ ...fault, trigger })));
-    return Map.groupBy(all, ({ problem }) => problem).values().map((group) => {
-      const names = group.map(({ trigger }) => trigger.name);
+    triggers: triggers.map((trigger): Row => {
+      const { name, type, problem, manifest } = trigger;
+      const plan = pools.get(trigger)?.plan;
+      if (!plan) {
+        return problem ? { name, error: problem } : { name, unknown: manifest.unknown.map(({ key }) => key) };
+      }
       return {
-        count: names.length,
-        subject: listed(names),
-        problem: group[0]!.problem,
-        fix: group[0]!.fix,
-        triggers: names,
+        name,
+        ...plan.demand,
+        kedaMetric: plan.kedaMetric,
+        ...type === "selenium-grid" && { builtIn: true },
       };
-    });
+    }),
+    findings: suspicions.filter(({ certain }) => certain).map(({ finding }) => finding),
+    unsure: suspicions.filter(({ certain }) => !certain).map(({ finding }) => finding),
   };
 }
 
-/** Adds up findings that read the same, the largest first. */
-function merged(findings: Iterable<Finding>): Finding[] {
-  return [...Map.groupBy(findings, ({ subject, problem }) => `${subject}\n${problem}`).values()]
-    .map((group) => ({ ...group[0]!, count: total(group) }))
-    .sort((a, b) => b.count - a.count);
-}
-
-function total(counted: readonly { count: number }[]): number {
-  return counted.reduce((sum, { count }) => sum + count, 0);
+/** A bad trigger has that one fault until it is mended. Of one with unknown values, only the keys can be checked. */
+export function faultsOfUnread(triggers: Trigger[]): Suspicion[] {
+  return [
+    ...triggers.flatMap(({ name, problem }) => problem ? badTrigger(name, problem) : []),
+    ...keyFaults(triggers.filter(({ problem }) => !problem)),
+  ];
 }

@@ -1,29 +1,9 @@
+import type { Resource } from "../../diagnosis/manifest.ts";
 import { at, list, text } from "./objects.ts";
 
 const KINDS = ["ScaledJob", "ScaledObject"] as const;
 const CALCULATIONS = ["max", "min", "avg", "sum"] as const;
 const ANNOTATION = "autoscaling.keda.sh/";
-
-/** What a ScaledJob or ScaledObject tells KEDA beside its triggers. Its texts are not yet made printable. */
-export interface Resource {
-  /** The same for all triggers of one resource, and for no others. */
-  readonly id: string;
-  readonly kind: typeof KINDS[number];
-  /** Empty if the manifest leaves it to kubectl or Helm. */
-  readonly namespace: string;
-  readonly name: string;
-  /** In lower case, and `default` if none is named. */
-  readonly strategy: string;
-  /** KEDA's defaults are 0 and 100. Undefined stands for what is not a number, such as `${MAX}`. */
-  readonly minReplicaCount: number | undefined;
-  readonly maxReplicaCount: number | undefined;
-  /** The annotation that keeps KEDA from adding Nodes, if there is one. */
-  readonly pausedBy: string | undefined;
-  readonly hasPendingPodConditions: boolean;
-  /** How a ScaledJob's triggers are combined. An HPA always takes the highest. */
-  readonly multipleScalersCalculation: typeof CALCULATIONS[number];
-  readonly hasCronTrigger: boolean;
-}
 
 /** Undefined for an object of any other kind. */
 export function resourceOf(object: unknown, id: string): Resource | undefined {
@@ -31,11 +11,15 @@ export function resourceOf(object: unknown, id: string): Resource | undefined {
   if (!kind) return undefined;
   const spec = at(object, "spec");
   const scaling = at(spec, "scalingStrategy");
+  const name = text(object, "metadata", "name") || kind;
+  // `rolloutStrategy` is the older name.
+  const rollout = text(spec, "rollout", "strategy") || text(spec, "rolloutStrategy");
   return {
     id,
     kind,
     namespace: text(object, "metadata", "namespace"),
-    name: text(object, "metadata", "name") || kind,
+    name,
+    workload: text(spec, "scaleTargetRef", "name") || name,
     strategy: text(scaling, "strategy").toLowerCase() || "default",
     minReplicaCount: replicas(text(spec, "minReplicaCount") || "0"),
     maxReplicaCount: replicas(text(spec, "maxReplicaCount") || "100"),
@@ -43,6 +27,7 @@ export function resourceOf(object: unknown, id: string): Resource | undefined {
     hasPendingPodConditions: list(scaling, "pendingPodConditions").length > 0,
     multipleScalersCalculation: choice(CALCULATIONS, text(scaling, "multipleScalersCalculation")) ?? "max",
     hasCronTrigger: list(spec, "triggers").some((trigger) => text(trigger, "type").toLowerCase() === "cron"),
+    losesJobsOnEdit: kind === "ScaledJob" && rollout !== "gradual",
   };
 }
 

@@ -1,37 +1,81 @@
+import { asScalerError } from "../../base/errors.ts";
+import { TRUE } from "../../base/parsers.ts";
 import type { Counting, Pool } from "../../counting/pool.ts";
-import { within } from "../../base/errors.ts";
+import type { Manifest } from "../../diagnosis/manifest.ts";
 import type { GridRequest } from "../../grid/target.ts";
-import { parseGrid, parsePool, TRIGGER_KEYS } from "../../keda/trigger.ts";
+import type { Metadata } from "../../keda/protocol.ts";
+import { type Context, parseGrid, parsePool, TRIGGER_KEYS } from "../../keda/trigger.ts";
 import type { Declared } from "./manifests.ts";
+import { strayKeysOf } from "./spelling.ts";
 
-/** A declared trigger, read by the server's own code. */
+/** A declared trigger, read by the server's own code. Of one with a `problem`, little more than the browser is. */
 export interface Trigger extends Declared {
   readonly pool: Pool;
   readonly grid: GridRequest;
-  /** Keys whose value is in a variable of the cluster, and that nothing here stands in for. */
-  readonly unknown: string[];
+  readonly manifest: Manifest;
 }
 
 /** The Grid's address and credentials, for which `--url` and the `SE_*` variables stand in. */
-export const ACCESS_KEYS = ["url", "authType", "username", "password", "accessToken"];
+const ACCESS_KEYS = ["url", "authType", "username", "password", "accessToken"];
 
-/** @throws {ScalerError} naming the trigger and the key. */
-export function readTrigger(declared: Declared, counting: Counting): Trigger {
-  // Until KEDA resolves it, a FromEnv value is a variable's name.
-  const metadata = Object.fromEntries(
-    Object.entries(declared.metadata).filter(([key]) => !key.endsWith("FromEnv")),
-  );
-  const unknown = TRIGGER_KEYS.filter((key) =>
-    !ACCESS_KEYS.includes(key) && declared.metadata[`${key}FromEnv`]?.trim() && !metadata[key]?.trim()
-  );
-  try {
-    return {
-      ...declared,
-      unknown,
-      grid: parseGrid(metadata),
-      pool: parsePool(metadata, { ...declared.resource, counting }),
-    };
-  } catch (error) {
-    throw within(`${declared.name}:`, error);
+/** @param counting The scaler's default for the key of that name. */
+export function readTrigger(declared: Declared & { namespace?: string }, counting: Counting): Trigger {
+  const { resource, metricType, namespace } = declared;
+  const context: Context = { ...resource, ...namespace && { namespace }, counting };
+  let problem = declared.problem;
+  function attempt<T>(parse: (metadata: Metadata) => T): T | undefined {
+    try {
+      return parse(resolved(declared.metadata));
+    } catch (error) {
+      problem ??= asScalerError(error).message;
+    }
   }
+  const grid = attempt(parseGrid) ?? parseGrid({});
+  const pool = attempt((metadata) => parsePool(metadata, context)) ??
+    attempt(({ browserName = "" }) => parsePool({ browserName }, context)) ?? parsePool({}, context);
+
+  const lostCredentials = lostCredentialsOf(declared);
+  const manifest: Manifest = {
+    ...resource && { resource },
+    ...metricType && { metricType },
+    ...lostCredentials && { lostCredentials },
+    unknown: unknownOf(declared.metadata),
+    strayKeys: strayKeysOf(declared.metadata, (metadata) => {
+      parseGrid(resolved(metadata));
+      return parsePool(resolved(metadata), context);
+    }),
+  };
+  return { ...declared, ...problem && { problem }, grid, pool, manifest };
+}
+
+/** Whether all is known of it that its number depends on. */
+export function isCountable({ problem, manifest }: Trigger): boolean {
+  return problem === undefined && manifest.unknown.length === 0;
+}
+
+/** A manifest without a namespace is applied to one. If the others all name the same, it is taken to be that. */
+export function inOneNamespace(triggers: Declared[]): (Declared & { namespace?: string })[] {
+  const named = new Set(triggers.flatMap(({ resource }) => resource?.namespace || []));
+  const [namespace] = named;
+  return namespace && named.size === 1 ? triggers.map((trigger) => ({ ...trigger, namespace })) : triggers;
+}
+
+/** Until KEDA resolves it, a FromEnv value is a variable's name. */
+function resolved(metadata: Metadata): Metadata {
+  return Object.fromEntries(Object.entries(metadata).filter(([key]) => !key.endsWith("FromEnv")));
+}
+
+function unknownOf(metadata: Metadata): Manifest["unknown"] {
+  return TRIGGER_KEYS.filter((key) => !ACCESS_KEYS.includes(key) && !metadata[key]?.trim())
+    .map((key) => ({ key, variable: metadata[`${key}FromEnv`]?.trim() ?? "" })).filter(({ variable }) =>
+      variable
+    );
+}
+
+function lostCredentialsOf({ authentication, metadata }: Declared): Manifest["lostCredentials"] {
+  if (!authentication) return undefined;
+  const parameters = authentication.parameters?.filter((parameter) => ACCESS_KEYS.includes(parameter));
+  // One that is not in the input is taken for KEDA's TLS to the scaler only if the trigger turns that on.
+  const isForTls = parameters ? parameters.length === 0 : TRUE.test(metadata.enableTLS?.trim() ?? "");
+  return isForTls ? undefined : { name: authentication.name, parameters };
 }

@@ -1,0 +1,67 @@
+// Fetches a running scaler's /status.json. Whatever answers at that address is not trusted.
+import http from "node:http";
+import https from "node:https";
+import { ScalerError } from "../../base/errors.ts";
+import { MIB } from "../../base/limits.ts";
+import { base64, printable } from "../../base/text.ts";
+import { publicPart, type SplitUrl } from "../../grid/url.ts";
+
+/** Some times the status of as many triggers as a scaler takes. */
+const MAX_BYTES = 16 * MIB;
+const WHERE = "give the port of its --http-address (HTTP_ADDRESS), which is off unless it is set";
+
+/**
+ * Only the credentials in the URL are sent, and through no proxy: the scaler is usually behind a port-forward.
+ *
+ * @param timeout Milliseconds for the whole answer.
+ * @throws {ScalerError} that completes a sentence about the scaler.
+ */
+export async function fetchStatus({ url, username, password }: SplitUrl, timeout: number): Promise<unknown> {
+  const address = new URL(url);
+  address.pathname = url.pathname.replace(/\/*(?:status\.json)?$/, "/status.json");
+  const signal = AbortSignal.timeout(timeout);
+  const headers = username ? { authorization: `Basic ${base64(`${username}:${password}`)}` } : {};
+  try {
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) =>
+      (url.protocol === "https:" ? https : http).get(address, { headers, signal }, resolve).on(
+        "error",
+        reject,
+      )
+    );
+    if (response.statusCode !== 200) {
+      throw new ScalerError(
+        "http",
+        `answered HTTP ${response.statusCode} for ${publicPart(address)}; ${WHERE}`,
+      );
+    }
+    const chunks: Uint8Array<ArrayBuffer>[] = [];
+    let bytes = 0;
+    for await (const chunk of response) {
+      if ((bytes += chunk.length) > MAX_BYTES) {
+        throw new ScalerError("limit", `answered with more than the limit of ${MAX_BYTES / MIB} MiB`);
+      }
+      chunks.push(chunk);
+    }
+    return JSON.parse(await new Blob(chunks).text());
+  } catch (error) {
+    if (error instanceof ScalerError) throw error;
+    if (signal.aborted) {
+      throw new ScalerError("timeout", `did not answer within ${timeout} ms; raise --grid-http-timeout`);
+    }
+    throw error instanceof SyntaxError ? notAStatus() : unreachable(error as NodeJS.ErrnoException);
+  }
+}
+
+export function notAStatus(): ScalerError {
+  return new ScalerError("malformed", `answered with something else than a scaler's status; ${WHERE}`);
+}
+
+/** Only the code is shown, because the runtime's messages quote URLs. */
+function unreachable({ code, name }: NodeJS.ErrnoException): ScalerError {
+  const cause = printable(String(code ?? name));
+  if (cause === "ECONNREFUSED") return new ScalerError("unreachable", `refused the connection; ${WHERE}`);
+  if (/^(?:HPE_|ECONNRESET|EPIPE)/.test(cause)) {
+    return new ScalerError("reset", `gave no HTTP/1 answer, so this may be its gRPC port; ${WHERE}`);
+  }
+  return new ScalerError("unreachable", `cannot be reached (${cause}); check the address and its scheme`);
+}

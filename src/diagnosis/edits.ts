@@ -1,0 +1,41 @@
+// A fix that edits a manifest is worded from the edit itself, so that a test can apply just what is printed.
+import { printable } from "../base/text.ts";
+import type { NamedPool } from "./scene.ts";
+
+/** One change to a trigger or its resource. With neither `value` nor `renameTo`, the key is removed. */
+export interface Edit {
+  /** The trigger's `metadata`, the trigger itself, or its resource's `spec` or `annotations`. */
+  readonly in: "metadata" | "trigger" | "spec" | "annotations";
+  /** In `spec`, dots part the levels. */
+  readonly key: string;
+  readonly value?: string | number | string[];
+  readonly renameTo?: string;
+}
+
+export const COUNT_AS_FLEET: Edit = { in: "metadata", key: "counting", value: "fleet" };
+
+/** @param more Completes the sentence. */
+export function editing(
+  pools: readonly NamedPool[],
+  edits: Edit[],
+  more = "",
+): { fix: string; edits: Edit[] } {
+  const shown = edits.map((edit) => ({ ...edit, key: printable(edit.key) }));
+  return { fix: carefully(pools, shown.map(describe).join(" and ") + more), edits: shown };
+}
+
+/** Adds a warning to advice that changes these pools' resources, unless none of them can lose a Job by it. */
+export function carefully(pools: readonly NamedPool[], advice: string): string {
+  const mayLoseJobs = pools.some(({ manifest, plan }) =>
+    manifest?.resource?.losesJobsOnEdit ?? plan?.census.kind !== "replica"
+  );
+  return mayLoseJobs
+    ? `${advice} (a ScaledJob needs rollout.strategy: gradual in the same edit, or KEDA deletes its running Jobs)`
+    : advice;
+}
+
+function describe({ in: place, key, value, renameTo }: Edit): string {
+  const name = place === "spec" ? `spec.${key}` : place === "annotations" ? `the annotation ${key}` : key;
+  if (renameTo !== undefined) return `rename ${name} to ${renameTo}`;
+  return value === undefined ? `remove ${name}` : `set ${name}: ${JSON.stringify(value)}`;
+}

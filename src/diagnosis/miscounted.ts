@@ -1,0 +1,92 @@
+// A pool's own Nodes that its number leaves out, or takes for larger or smaller than they are.
+import { plural } from "../base/text.ts";
+import type { NodeKind } from "../counting/details.ts";
+import { kedaOwns } from "../counting/keda_rule.ts";
+import { describes } from "../counting/ownership.ts";
+import { carefully, COUNT_AS_FLEET, editing } from "./edits.ts";
+import { faultOf, suspect, type Suspicion } from "./finding.ts";
+import { contradictions } from "./nearest.ts";
+import { isUnread, offersOwnNodes, type PlannedPool, podFinder, type Scene } from "./scene.ts";
+import { describeDifferences, describeValues, differencesOf, subjectOf } from "./wording.ts";
+
+export function uncountedNodes(scene: Scene): Suspicion[] {
+  const { plan, pools, watched, maxKinds } = scene;
+  const podsOf = podFinder(scene);
+  const counting = pools.filter(({ pool }) => pool.includeOngoingSessions);
+  const missed = new Set(plan.nodeKinds.filter((kind) =>
+    kind.busy > 0 && !isUnread(scene, kind.stereotype) &&
+    !kind.pools.some((i) => pools[i]!.pool.counting === "fleet" || kedaOwns(pools[i]!.pool, kind.stereotype))
+  ));
+  if (missed.size === 0) return [];
+
+  const found = counting.flatMap((named) => {
+    // A pool that counts some slots of a pod counts the pod.
+    const pods = podsOf(named);
+    const isCounted = named.pool.counting === "fleet" && pods.some((kind) => kind.pools.length > 0);
+    return isCounted ? [] : pods.filter((kind) => missed.delete(kind)).map((kind) => uncounted(named, kind));
+  });
+  // Without its pod's name a Node may as well be a static one, which nothing scales away.
+  const nameless = watched ? [] : [...missed].filter(({ workload }) => !workload).slice(0, maxKinds);
+  return found.concat(nameless.flatMap((kind) => {
+    const named = counting.find(({ pool }) => pool.counting === "keda" && describes(pool, kind.stereotype));
+    return named ? { ...uncounted(named, kind), certain: false } : [];
+  }));
+}
+
+function uncounted(named: PlannedPool, { stereotype, busy, workload }: NodeKind): Suspicion {
+  const { name, pool } = named;
+  const whose = workload ? `they are pods of ${name}` : `they are static, or else of ${name}`;
+  const keys = contradictions(pool, stereotype);
+  const differences = differencesOf(keys, stereotype, pool.says);
+  const words = keys.length > 0
+    ? {
+      problem: `${whose}, but ${describeDifferences(differences, "on the Node", "in the trigger")}`,
+      fix: carefully(
+        [named],
+        `make its Nodes register ${describeValues(keys, pool.says)}, as its trigger says`,
+      ),
+      differences,
+    }
+    : pool.counting === "keda"
+    ? {
+      problem: `${whose}, which counts by KEDA's rule, to which a blank field is no wildcard`,
+      ...editing([named], [COUNT_AS_FLEET], ` on ${name}`),
+    }
+    : {
+      problem: `${whose}, but do not bear its name, and other Nodes fit its trigger better`,
+      fix: "give the ScaledObject the name of its Deployment, while no test runs",
+    };
+  return suspect("uncounted-nodes", {
+    count: busy,
+    subject: subjectOf(stereotype, []),
+    ...words,
+    triggers: [name],
+  });
+}
+
+export function* wrongSizes({ pools }: Scene): Generator<Suspicion> {
+  for (const named of pools) {
+    const { name, pool, plan: { offer: { size, source }, census } } = named;
+    const stated = pool.nodeMaxSessions ?? (pool.counting === "keda" ? 1 : undefined);
+    if (stated === undefined) continue;
+    if (stated !== size && source !== "trigger" && offersOwnNodes(named)) {
+      const edit = { in: "metadata", key: "nodeMaxSessions", value: String(size) } as const;
+      const proviso = size > stated && census.kind !== "replica"
+        ? ", unless they drain after fewer sessions"
+        : "";
+      yield faultOf("node-max-sessions", name, {
+        effect: size < stated ? "blocks" : "wastes",
+        problem: `nodeMaxSessions is ${stated}, but its Nodes run ${plural(size, "session")} at once, ` +
+          `so too ${size < stated ? "few" : "many"} are started`,
+        ...editing([named], [edit], proviso),
+      });
+    }
+    if (stated > 1 && pool.counting === "keda" && pool.includeOngoingSessions) {
+      yield faultOf("node-max-sessions", name, {
+        problem:
+          `nodeMaxSessions is ${stated}, but KEDA's number counts each running session as a whole Node`,
+        ...editing([named], [COUNT_AS_FLEET]),
+      });
+    }
+  }
+}

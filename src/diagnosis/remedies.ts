@@ -1,0 +1,75 @@
+// What to do about a request that no pool can run. No remedy takes anything away from a pool, for other tests may
+// depend on all that it offers today.
+import { printable } from "../base/text.ts";
+import { type Capabilities, DOWNLOADS, sameIgnoringCase } from "../counting/capabilities.ts";
+import { hasBrowser } from "../counting/ownership.ts";
+import { gridPlatform } from "../counting/platforms.ts";
+import { carefully, editing } from "./edits.ts";
+import type { Finding } from "./finding.ts";
+import { allows, contradictions, type Gap } from "./nearest.ts";
+import type { PlannedPool } from "./scene.ts";
+import { describeValues, subjectOf } from "./wording.ts";
+
+type Remedy = Pick<Finding, "fix" | "edits">;
+
+const MANAGED_DOWNLOADS = "SE_NODE_ENABLE_MANAGED_DOWNLOADS=true";
+/** What tests ask for by mistake, and the name that Nodes register. */
+const MISNOMERS = new Map([["msedge", "MicrosoftEdge"], ["edge", "MicrosoftEdge"], [
+  "googlechrome",
+  "chrome",
+]]);
+
+/** @param isOwn The stereotype is that of the pool's own pods, and not of what may be a static Node. */
+export function remedyFor(
+  request: Capabilities,
+  gap: Gap,
+  pools: readonly PlannedPool[],
+  isOwn: boolean,
+): Remedy {
+  const mistake = mistakeOfTests(request, pools);
+  if (mistake) return { fix: `have the tests ${mistake}` };
+  return widening(request, gap) ?? (isOwn ? mending(request, gap) : undefined) ??
+    { fix: `add a pool whose trigger and Nodes offer ${subjectOf(request, gap.keys)}` };
+}
+
+function mistakeOfTests(request: Capabilities, pools: readonly PlannedPool[]): string | undefined {
+  if (request.empty) return "send W3C capabilities: the Grid never runs an empty request";
+  if (request.version.toLowerCase() === "latest") return "leave out browserVersion: the Grid knows no latest";
+  if (request.app || request.name === "") return undefined;
+  const meant = MISNOMERS.get(request.name.toLowerCase()) ?? request.name;
+  const names = pools.flatMap(({ pool, plan }) =>
+    sameIgnoringCase(pool.browserName, meant) || sameIgnoringCase(pool.sessionBrowserName, meant)
+      ? plan.offer.stereotypes.filter((offered) => hasBrowser(pool, offered)).map(({ name }) => name)
+      : []
+  );
+  if (names.length === 0 || names.includes(request.name)) return undefined;
+  return `ask for browserName ${printable(JSON.stringify(names[0]))}`;
+}
+
+/** A pool that manages downloads still runs every other test. */
+function widening(request: Capabilities, { named, stereotype, keys }: Gap): Remedy | undefined {
+  if (keys.length !== 1 || keys[0] !== DOWNLOADS || !request.downloads) return undefined;
+  if (named.pool.downloads) {
+    return { fix: carefully([named], `give the Nodes of ${named.name} ${MANAGED_DOWNLOADS}`) };
+  }
+  const nodes = stereotype.downloads ? "" : `, and give its Nodes ${MANAGED_DOWNLOADS}`;
+  const edit = { in: "metadata", key: "enableManagedDownloads", value: "true" } as const;
+  return editing([named], [edit], ` on ${named.name}${nodes}`);
+}
+
+/** Its pods register less than they could, or something else than their trigger says. */
+function mending(request: Capabilities, { named, stereotype, keys }: Gap): Remedy | undefined {
+  const { name, pool } = named;
+  if (!allows(pool, request)) return undefined;
+  const broken = contradictions(pool, stereotype);
+  if (keys.every((key) => broken.includes(key))) {
+    const values = describeValues(keys, pool.says);
+    return { fix: carefully([named], `make the Nodes of ${name} register ${values}, as its trigger says`) };
+  }
+  // A Linux slot runs all that an `any` slot does.
+  const isAny = gridPlatform(stereotype.platform)?.name === "any";
+  if (!isAny || keys.length !== 1 || keys[0] !== "platformName") return undefined;
+  const advice =
+    `make the Nodes of ${name} register platformName "linux", in the Helm chart with hpa.platformName`;
+  return { fix: carefully([named], advice) };
+}

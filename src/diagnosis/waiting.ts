@@ -1,0 +1,103 @@
+// Requests that have a pool or a free slot, and wait all the same.
+import { plural } from "../base/text.ts";
+import type { Plan } from "../counting/plan.ts";
+import { editing } from "./edits.ts";
+import { MINUTE, NODE_TIME, suspect, type Suspicion } from "./finding.ts";
+import { atMaximum } from "./resources.ts";
+import type { PlannedPool, Scene } from "./scene.ts";
+import { isStarting } from "./takers.ts";
+import { minutes, subjectOf } from "./wording.ts";
+
+/** The Grid gives out a free slot within seconds. */
+const SLOT_TIME = MINUTE;
+
+/** @param explained The triggers whose Nodes are known to be of no use to their requests. */
+export function waitingForNodes({ pools, watched }: Scene, explained: ReadonlySet<string>): Suspicion[] {
+  const needy = pools.filter(({ name, plan, manifest }) =>
+    plan.demand.newNodes > 0 && !explained.has(name) && !manifest?.resource?.pausedBy
+  );
+  // Triggers that describe the same pool have the same requests, and one may be there to back up the other.
+  return Map.groupBy(needy, ({ pool }) => pool.description).values().map((twins) => {
+    const starting = twins.filter((named) => isStarting(named) || ignoresActivation(named));
+    if (starting.length === 0) return heldBack(twins[0]!);
+    const full = starting.map((named) => atMaximum(named, loadOf(named)));
+    return full.includes(undefined) ? noNewNodes(starting, watched) : full[0]!;
+  }).toArray();
+}
+
+function loadOf({ plan: { demand, census } }: PlannedPool): Parameters<typeof atMaximum>[1] {
+  return { ...demand, nodes: census.inUse + census.unused };
+}
+
+/** Once a Deployment has replicas, its HPA follows the metric whether the trigger is active or not. */
+function ignoresActivation({ plan: { census }, manifest }: PlannedPool): boolean {
+  const resource = manifest?.resource;
+  return census.kind === "replica" || (resource?.kind === "ScaledObject" && resource.minReplicaCount !== 0);
+}
+
+function heldBack(named: PlannedPool): Suspicion {
+  const { name, pool, plan: { demand: { claimed, placed, newNodes } } } = named;
+  return suspect("activation-threshold", {
+    count: claimed - placed,
+    subject: `for ${name}`,
+    problem:
+      `they need ${plural(newNodes, "new Node")}, and KEDA starts none until the pool needs more than ` +
+      `its activationThreshold of ${pool.activationThreshold}`,
+    ...editing([named], [{ in: "metadata", key: "activationThreshold" }], ` from ${name}`),
+    triggers: [name],
+  });
+}
+
+function noNewNodes(twins: PlannedPool[], watched: boolean): Suspicion {
+  const { name, plan: { demand: { claimed, placed, newNodes } } } = twins[0]!;
+  const wanted = plural(newNodes, "new Node");
+  const problem = watched
+    ? `${name} asks for ${wanted}, and none has come for over ${
+      minutes(NODE_TIME)
+    }: it is at maxReplicaCount, ` +
+      "or its pods cannot be scheduled, or they run and never register"
+    : `${name} asks for ${wanted}, which may be on the way`;
+  // Each Node that comes starts the wait afresh.
+  const lastArrivals = twins.map(({ plan }) => plan.memory.arrivals?.lastArrived).join();
+  return suspect("no-new-nodes", {
+    count: claimed - placed,
+    subject: `for ${name}`,
+    problem,
+    fix: "look at its pods: describe one that is Pending, read the log of one that runs, " +
+      "and if all are busy raise maxReplicaCount",
+    triggers: twins.map(({ name }) => name),
+  }, { certain: false, patience: NODE_TIME, witnesses: [lastArrivals] });
+}
+
+export function besideFreeSlots({ plan, pools, watched, maxKinds }: Scene): Suspicion[] {
+  return plan.placed.slice(0, maxKinds).map((placed) => {
+    const kinds = plan.nodeKinds.filter(({ stereotype, chosen }) =>
+      stereotype === placed.stereotype && chosen.length > 0
+    );
+    const slots = `free slots of ${subjectOf(placed.stereotype, [])}`;
+    const subject = subjectOf(placed.request, []);
+    // On a busy Grid some slot is always just being given out, so it must be the same Node that stays free.
+    const witnesses = kinds.flatMap(({ chosen }) => chosen);
+    return suspect("unused-slots", {
+      count: placed.count,
+      subject,
+      problem: watched
+        ? `the Grid has left them beside ${slots} for over ${
+          minutes(SLOT_TIME)
+        }, and no Node is started for ` +
+          `them: ${causesOf(placed)}`
+        : `${slots} should take them at once; if not, ${causesOf(placed)}`,
+      fix: "read the Distributor's log, and that of such a Node, for why no session starts",
+      triggers: [...new Set(kinds.flatMap((kind) => kind.pools.map((i) => pools[i]!.name)))],
+    }, { key: subject, certain: false, patience: SLOT_TIME, witnesses });
+  });
+}
+
+function causesOf({ request, stereotype }: Plan["placed"][number]): string {
+  if (request.name !== "" && request.name !== stereotype.name && !request.app) {
+    return "the Grid does not know that the trigger's sessionBrowserName is the same browser";
+  }
+  const isLoose = request.version !== "" && request.version !== stereotype.version;
+  const old = isLoose ? "the Grid is older than 4.32 and wants the exact version, or " : "";
+  return `${old}the Node cannot start its browser, or a relay or a custom matcher refuses them`;
+}
