@@ -41,7 +41,7 @@ export function idleNodes({ pools, watched }: Scene): Suspicion[] {
       ];
     return suspect("idle-nodes", {
       count: census.ready - demand.spare,
-      subject: `of ${name}`,
+      subject: `in the pool ${name}`,
       problem: `they ${idle}${spares}, and ${why}`,
       fix,
       triggers: [name],
@@ -68,7 +68,7 @@ export function drainingNodes({ plan, pools, watched }: Scene): Suspicion[] {
     const stayed = watched ? `, some for over ${minutes(DRAIN_TIME)},` : "";
     return suspect("draining-nodes", {
       count: Math.max(census.states.draining, witnesses.length),
-      subject: `of ${name}`,
+      subject: `in the pool ${name}`,
       problem: `they have no session and take none${stayed} but each still holds a pod`,
       fix: "read such a pod's log for what keeps it from exiting, such as the upload of a video",
       triggers: [name],

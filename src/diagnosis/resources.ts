@@ -45,7 +45,7 @@ export function atMaximum(
   const edit = { in: "spec", key: "maxReplicaCount", value: nodes + newNodes } as const;
   return suspect("at-maximum", {
     count: claimed - placed,
-    subject: `for ${named.name}`,
+    subject: `waiting for ${named.name}`,
     problem: `it has ${plural(nodes, "Node")} and needs ${newNodes} more, but its maxReplicaCount is ${most}`,
     ...editing([named], [edit], ", if the cluster has the room"),
     triggers: [named.name],

@@ -39,7 +39,7 @@ function heldBack(named: PlannedPool): Suspicion {
   const { name, pool, plan: { demand: { claimed, placed, newNodes } } } = named;
   return suspect("activation-threshold", {
     count: claimed - placed,
-    subject: `for ${name}`,
+    subject: `waiting for ${name}`,
     problem:
       `they need ${plural(newNodes, "new Node")}, and KEDA starts none until the pool needs more than ` +
       `its activationThreshold of ${pool.activationThreshold}`,
@@ -61,7 +61,7 @@ function noNewNodes(twins: PlannedPool[], watched: boolean): Suspicion {
   const lastArrivals = twins.map(({ plan }) => plan.memory.arrivals?.lastArrived).join();
   return suspect("no-new-nodes", {
     count: claimed - placed,
-    subject: `for ${name}`,
+    subject: `waiting for ${name}`,
     problem,
     fix: "look at its pods: describe one that is Pending, read the log of one that runs, " +
       "and if all are busy raise maxReplicaCount",

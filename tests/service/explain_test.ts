@@ -54,7 +54,7 @@ Deno.test("the chart's set-up, with Jobs pending until they are ready, is health
     "No findings.",
     "",
     "One look cannot tell whether these are faults. A running scaler sees what lasts: ask it with --scaler.",
-    "  2 requests: for chrome",
+    "  2 requests: waiting for chrome",
     "    chrome asks for 2 new Nodes, which may be on the way",
   ]);
   assert.equal(code, 0);
