@@ -16,6 +16,8 @@ export const LIMITS = {
   /** Bytes kept of all snapshots that calls are waiting for, and of those that are kept for reuse. */
   keptOfAll: 18 * MIB,
   reused: 10 * MIB,
+  /** Bytes that are remembered of all Grids between their snapshots. */
+  remembered: 6 * MIB,
   /** Unlike stereotypes on one Node. */
   stereotypes: 1000,
   /** Triggers that poll one Grid. */

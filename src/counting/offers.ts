@@ -42,7 +42,7 @@ export function offerOfLive(pool: Pool, groups: readonly SlotGroup[]): Offer {
     ...!versionAgrees(pool, live) && { version: says.version },
     ...!platformAgrees(pool, live) && { platform: says.platform, hasPlatform: true },
     downloads: says.downloads || live.downloads,
-    further: new Map([...live.further, ...says.further]),
+    further: says.further.size > 0 ? new Map([...live.further, ...says.further]) : live.further,
   }));
   return { source: "live", stereotypes: filled, size };
 }

@@ -65,6 +65,12 @@ export class GridFleet {
     this.#needs = undefined;
   }
 
+  /** Lets go of all that plans have taught it. */
+  forget(): void {
+    this.latest = undefined;
+    for (const trigger of this.triggers.keys()) trigger.memory = {};
+  }
+
   /** One of its triggers was refused for a limit. Without it the others' numbers would be wrong, so they fail too. */
   refuse(error: ScalerError, now: number): void {
     this.#refusal = { error, until: now + SILENCE };

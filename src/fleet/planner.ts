@@ -6,6 +6,7 @@ import type { GridTarget } from "../grid/target.ts";
 import type { Events } from "./events.ts";
 import type { GridFleet } from "./grid_fleet.ts";
 import type { HeldSnapshot } from "./held_snapshot.ts";
+import { MemoryBudget } from "./memory_budget.ts";
 import type { Entry } from "./roster.ts";
 import { outOfTime } from "./snapshot_query.ts";
 import type { SharedSnapshots } from "./snapshots.ts";
@@ -22,6 +23,7 @@ export interface PlannerOptions {
 /** Answers each trigger from its fleet's plan, which is made once for a snapshot, and again if the fleet changes. */
 export class Planner {
   readonly #options: PlannerOptions;
+  readonly #budget = new MemoryBudget();
 
   constructor(options: PlannerOptions) {
     this.#options = options;
@@ -47,19 +49,20 @@ export class Planner {
     const version = fleet.version(now());
     const late = Promise.withResolvers<never>();
     let held: HeldSnapshot;
+    const isCurrent = (): boolean => held.plan !== undefined && held.plan.version >= version;
     const timer = setTimeout(() => late.reject(lateFailure(held, deadline)), deadline);
     try {
       // A snapshot may turn out to lack what the fleet needs, and then another is asked for.
       for (;;) {
+        throwIfRefused(fleet, now());
         held = snapshots.acquire(target, fleet);
         try {
           await Promise.race([held.ready, late.promise]);
-          while (!(held.plan && held.plan.version >= version) && snapshots.serves(held)) {
+          while (!isCurrent() && snapshots.serves(held)) {
+            throwIfRefused(fleet, now());
             await Promise.race([held.planning ??= this.#plan(held), late.promise]);
           }
-          const refusal = fleet.refusal(now());
-          if (refusal) throw refusal;
-          if (held.plan && held.plan.version >= version) return held.plan.pools.get(trigger)!.demand;
+          if (isCurrent()) return held.plan!.pools.get(trigger)!.demand;
         } finally {
           snapshots.release(held);
         }
@@ -84,8 +87,15 @@ export class Planner {
     } finally {
       held.planning = undefined;
     }
-    if (held.plan === fleet.latest) events.emit("plan", { fleet, previous });
+    if (held.plan !== fleet.latest) return;
+    this.#budget.charge(fleet, held.plan.plan);
+    events.emit("plan", { fleet, previous });
   }
+}
+
+function throwIfRefused(fleet: GridFleet, now: number): void {
+  const refusal = fleet.refusal(now);
+  if (refusal) throw refusal;
 }
 
 /** Says at which step the time ran out. */

@@ -167,3 +167,20 @@ Deno.test("the Grid is asked for sessions only while it has a mixed Node, or a p
   assert.deepEqual([await poll(CHROME), await poll(CHROME)], [[1, "full"], [1, "brief"]]);
   assert.deepEqual(await poll({ ...CHROME, spareNodes: "auto" }), [1, "full"]);
 });
+
+Deno.test("what is remembered of all Grids is bounded, and a Grid that is forgotten is still counted", async () => {
+  const named = { stereotype: { ...CHROME, "se:containerName": "pool-0" }, slots: 4 };
+  using grid = await fakeGrid(queueOf(8));
+  const statics = Array.from(
+    { length: 4000 },
+    (_, i) => ({ stereotype: { ...FIREFOX, browserVersion: `${i}` } }),
+  );
+  using large = await fakeGrid(sampleResponse(statics, []));
+  await using scaler = await runScaler({ ...NO_WARM_UP, SE_GRID_URL: grid.url });
+  for (grid.answer of [queueOf(8), sampleResponse([named], []), queueOf(8)]) await scaler.poll(CHROME);
+  const pollLarge = (i) => scaler.metric({ ...CHROME, url: `${large.url}?${i}` }, `large-${i}`);
+  await pollLarge(0);
+  assert.equal(await scaler.metric(CHROME), 2);
+  for (let i = 1; i < 6; i++) await pollLarge(i);
+  assert.equal(await scaler.metric(CHROME), 8);
+});
