@@ -69,8 +69,9 @@ export function startKubelet({ api }, grid, { pendingMs = 1000, startingMs = 200
     for (let ready = false; !node.status && !stopped; await delay(TICK)) {
       if (await deleted()) {
         pod.deleted = true;
-        if (container.lifecycle?.preStop) await passes(container.lifecycle.preStop, container, node);
-        await node.kill("SIGTERM");
+        const hook = container.lifecycle?.preStop;
+        const drained = hook && await passes(hook, container, node);
+        await (drained ? node.exited : node.kill("SIGTERM"));
       } else if (!ready) {
         ready = !container.readinessProbe || await passes(container.readinessProbe, container, node);
         if (ready) await report("Running", true);
