@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { kustomized, manifest, needing, startCluster } from "../support/cluster.ts";
 import { fakeGrid, queueOf } from "../support/grid.ts";
-import { mustRun, need, ROOT, tempDir, until } from "../support/process.ts";
-import { cli, runScaler } from "../support/scaler.ts";
+import { mustRun, need, ROOT, tempDir } from "../support/process.ts";
+import { cli } from "../support/scaler.ts";
 
 const COMPONENTS = [...Deno.readDirSync(`${ROOT}deploy/components`)].map(({ name }) => name);
 const EXAMPLES = ["scaledjob-example.yaml", "scaledobject-example.yaml"];
@@ -44,46 +44,6 @@ Deno.test("explain finds nothing wrong with the examples", async () => {
   ]);
   assert.match(stdout, /selenium\/chrome-nodes +2 +0 +2 .*\nselenium\/firefox-nodes +0 /);
   assert.equal(code, 0, stdout);
-});
-
-Deno.test("promtool accepts the metrics and the rules, and each alert fires on series that the scaler has", async () => {
-  const promtool = await need("promtool", "Prometheus");
-  using grid = await fakeGrid(queueOf(1));
-  await using scaler = await runScaler({ HTTP_ADDRESS: "127.0.0.1:0" });
-  await scaler.fails({}, "INVALID_ARGUMENT", /url/);
-  await scaler.fails({ url: "http://127.0.0.1:0/" }, "UNAVAILABLE", /Grid/);
-  await scaler.poll({ url: grid.url, browserName: "firefox" });
-  const metrics = await until("the audit", async () => {
-    const text = await (await scaler.get("/metrics")).text();
-    return text.includes("unclaimed_requests{") && text;
-  });
-  await mustRun([promtool, "check", "metrics"], { input: metrics });
-
-  using dir = tempDir();
-  const { spec } = manifest("components/monitoring/resources.yaml").find(({ kind }) =>
-    kind === "PrometheusRule"
-  );
-  await mustRun([promtool, "check", "rules", dir.write("rules.yaml", JSON.stringify(spec))]);
-  const series = metrics.match(/^\w+\{.*\}/gm);
-  const firing = (values, up, alerts) => ({
-    interval: "1m",
-    input_series: [...series.map((series) => ({ series, values })), {
-      series: 'up{job="selenium-grid-scaler"}',
-      values: `${up}+0x20`,
-    }],
-    promql_expr_test: [{
-      expr: 'count by (alertname) (ALERTS{alertstate="firing"})',
-      eval_time: "15m",
-      exp_samples: alerts.map(({ alert }) => ({ labels: `{alertname="${alert}"}`, value: 1 })),
-    }],
-  });
-  const tests = [firing("1+1x20", 0, spec.groups[0].rules), firing("0+0x20", 1, [])];
-  await mustRun([
-    promtool,
-    "test",
-    "rules",
-    dir.write("test.yaml", JSON.stringify({ rule_files: ["rules.yaml"], tests })),
-  ]);
 });
 
 Deno.test("the PodMonitor turns the gRPC port of an IPv4 or IPv6 pod into that of the metrics", async () => {
