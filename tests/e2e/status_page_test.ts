@@ -9,7 +9,7 @@ import { launch, runScaler } from "../support/scaler.ts";
 
 /** A folder for a screenshot of each view, to look at. */
 const SCREENSHOTS = Deno.env.get("SCREENSHOTS");
-const VIEWS = [[1400, "light"], [1060, "dark"], [700, "light"], [340, "dark"]];
+const VIEWS = [[1400, "light"], [1120, "dark"], [700, "light"], [340, "dark"]];
 
 /** The built file, which may read nothing. */
 async function builtScaler(grid) {

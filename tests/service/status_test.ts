@@ -89,6 +89,10 @@ Deno.test("the page gives no all-clear and no old number when the scaler cannot 
   assert.match(await pageOf(scaler), /sees nothing that blocks tests/);
   assert.deepEqual(await counts(), [[3, 3]]);
 
+  grid.answer = queueOf(1, { browserName: "safari" });
+  await scaler.metric(CHROME);
+  assert.doesNotMatch(await pageOf(scaler), /sees nothing/);
+
   grid.answer = (response) => response.writeHead(503).end();
   await assert.rejects(scaler.metric(CHROME));
   assert.match(await pageOf(scaler), /503/);
@@ -135,5 +139,5 @@ Deno.test("demo --serve shows a sample Grid with findings and an hour of history
   const url = await demo.ready("its address", () => demo.output.match(/http:\/\/127\.0\.0\.1:\d+\//)?.[0]);
   const { grids: [{ triggers, findings }] } = await (await fetch(`${url}status.json`)).json();
   assert.ok(triggers.every(({ history }) => history.nodes.filter((count) => count !== null).length > 50));
-  assert.ok(findings.some(({ type }) => type === "unclaimed"));
+  assert.deepEqual(findings.map(({ type }) => type).sort(), ["idle-nodes", "no-new-nodes", "unclaimed"]);
 });

@@ -50,6 +50,9 @@ function noFindings({ grids }: Status): Html {
   if (triggers.some(({ polling, error }) => polling && error)) {
     return html`<p class="card blocks">Some polls fail. The errors are below.</p>`;
   }
+  if (grids.some(({ unclaimed }) => unclaimed)) {
+    return html`<p class="card">None so far. Some requests are unclaimed, and will show here if that lasts.</p>`;
+  }
   return html`<p class="card sound">None. The scaler sees nothing that blocks tests or wastes money.</p>`;
 }
 

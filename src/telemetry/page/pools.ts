@@ -130,7 +130,7 @@ function cells(trigger: TriggerStatus, gridError: string | undefined): Content {
     const [style, words] = !polling
       ? ["dim", "Has stopped polling: paused, deleted, or sent elsewhere"]
       : error === undefined
-      ? ["dim", "Waits for its first answer"]
+      ? ["dim", "No numbers until its next answer"]
       : ["error", error === gridError ? "Fails with its Grid" : error];
     return html`<td class="note ${style}" colspan="${COLUMNS.length}">${words}</td>`;
   }
