@@ -26,7 +26,7 @@ export interface NodeKind extends Pick<SlotGroup, "stereotype" | "workload"> {
   readonly up: number;
   readonly idle: number;
   readonly busy: number;
-  /** The ids of the first few that are draining and have no session, and of the first few with a request placed. */
+  /** The ids of the first few without a session: those that are draining, and those with a request placed on them. */
   readonly drained: readonly number[];
   readonly chosen: readonly number[];
 }
@@ -63,7 +63,7 @@ export function nodeKindsOf(groups: readonly SlotGroup[], holdings: readonly Hol
       idle: up.filter(({ node, placed }) => node.sessionCount + placed === 0).length,
       busy: shares.filter(({ busy }) => busy > 0).length,
       drained: ids(shares.filter(({ node }) => node.status === "draining" && node.sessionCount === 0)),
-      chosen: ids(up.filter(({ placed }) => placed > 0)),
+      chosen: ids(up.filter(({ node, placed }) => placed > 0 && node.sessionCount === 0)),
     };
   });
 }
