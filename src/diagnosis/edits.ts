@@ -13,6 +13,13 @@ export interface Edit {
 }
 
 export const COUNT_AS_FLEET: Edit = { in: "metadata", key: "counting", value: "fleet" };
+export const NO_THRESHOLD: Edit = { in: "metadata", key: "activationThreshold" };
+
+/** Edits that let pools take more requests. A threshold would hold back those that other pools serve today. */
+export function widening(pools: readonly NamedPool[], edits: Edit[], more = ""): ReturnType<typeof editing> {
+  const holdsBack = pools.some(({ pool }) => pool.activationThreshold > 0);
+  return editing(pools, holdsBack ? [...edits, NO_THRESHOLD] : edits, more);
+}
 
 /** @param more Completes the sentence. */
 export function editing(

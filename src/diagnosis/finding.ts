@@ -36,6 +36,8 @@ export interface Suspicion {
   readonly patience: number;
   /** What must itself have lasted, such as the ids of Nodes; any one will do. Without them the key must. */
   readonly witnesses?: readonly (number | string)[];
+  /** Most looks miss it, even while it lasts. */
+  readonly flickers?: boolean;
 }
 
 export const MINUTE = 60_000;

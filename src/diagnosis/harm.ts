@@ -40,13 +40,11 @@ export function harmOf(
   const fits = after.counting === "keda" ? kedaOwns : describes;
   const counted = plan?.nodeKinds.filter((kind) => kind.pools.includes(place)) ?? [];
   if (counted.some(({ stereotype }) => !fits(after, stereotype))) return "would not fit the pool's Nodes";
-  return stranded(named, after, pools, plan)
-    ? "would leave requests unclaimed that the pool takes today"
-    : undefined;
+  return mayStrand(named, after, pools, plan) ? "might strand requests that get a Node today" : undefined;
 }
 
 /** Tries the requests that wait now, and the plainest that may come: the browser alone, with or without downloads. */
-function stranded(
+function mayStrand(
   named: NamedPool,
   after: Pool,
   pools: readonly NamedPool[],
@@ -57,15 +55,22 @@ function stranded(
     ...named.pool.browserName ? [plain, { ...plain, downloads: true }] : [],
     ...[...plan?.waiting ?? [], ...plan?.placed ?? []].map(({ request }) => request),
   ];
-  const today = biddersFor([{ pool: named.pool, offer: named.plan?.offer }]);
-  const changed = biddersFor([{ pool: after, offer: undefined }]);
-  const takes = (bidders: typeof today) => (request: Capabilities): boolean =>
-    claimsTo(request, bidders).some(({ doubtful }) => !doubtful);
-  const dropped = requests.filter(takes(today)).filter((request) => !takes(changed)(request));
-  if (dropped.length === 0) return false;
-  // Another pool may be about to narrow in the same way.
-  const others = pools.filter((other) =>
-    other !== named && !other.manifest?.strayKeys.some(({ meant }) => meant)
-  );
-  return !dropped.every(takes(biddersFor(others.map(({ pool, plan }) => ({ pool, offer: plan?.offer })))));
+  const [today, changed] = [takenBy([named]), takenBy([{ name: named.name, pool: after }])];
+  const others = pools.filter((other) => other !== named);
+  // The edit changes which pool a request prefers, and one with a threshold may never start a Node for it.
+  if (after.activationThreshold > 0 && others.length > 0) return true;
+  const holding = takenBy(others.filter(({ pool }) => pool.activationThreshold > 0));
+  if (requests.some((request) => today(request) && holding(request))) return true;
+
+  // Another pool may be about to narrow in the same way, and only its Nodes can show that it manages downloads.
+  const settled = others.filter(({ manifest }) => !manifest?.strayKeys.some(({ meant }) => meant));
+  const seen = settled.filter(({ plan }) => plan && plan.offer.source !== "trigger");
+  const dropped = requests.filter((request) => today(request) && !changed(request));
+  return dropped.length > 0 &&
+    !(dropped.every(takenBy(settled)) && dropped.filter(({ downloads }) => downloads).every(takenBy(seen)));
+}
+
+function takenBy(pools: readonly NamedPool[]): (request: Capabilities) => boolean {
+  const bidders = biddersFor(pools.map(({ pool, plan }) => ({ pool, offer: plan?.offer })));
+  return (request) => claimsTo(request, bidders).some(({ doubtful }) => !doubtful);
 }

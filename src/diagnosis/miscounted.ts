@@ -3,7 +3,7 @@ import { plural } from "../base/text.ts";
 import type { NodeKind } from "../counting/details.ts";
 import { kedaOwns } from "../counting/keda_rule.ts";
 import { describes } from "../counting/ownership.ts";
-import { carefully, COUNT_AS_FLEET, editing } from "./edits.ts";
+import { carefully, COUNT_AS_FLEET, editing, widening } from "./edits.ts";
 import { faultOf, suspect, type Suspicion } from "./finding.ts";
 import { contradictions } from "./nearest.ts";
 import { isUnread, offersOwnNodes, type PlannedPool, podFinder, type Scene } from "./scene.ts";
@@ -50,7 +50,7 @@ function uncounted(named: PlannedPool, { stereotype, busy, workload }: NodeKind)
     : pool.counting === "keda"
     ? {
       problem: `${whose}, which counts by KEDA's rule, to which a blank field is no wildcard`,
-      ...editing([named], [COUNT_AS_FLEET], ` on ${name}`),
+      ...widening([named], [COUNT_AS_FLEET], ` in ${name}`),
     }
     : {
       problem: `${whose}, but do not bear its name, and other Nodes fit its trigger better`,
@@ -85,7 +85,7 @@ export function* wrongSizes({ pools }: Scene): Generator<Suspicion> {
       yield faultOf("node-max-sessions", name, {
         problem:
           `nodeMaxSessions is ${stated}, but KEDA's number counts each running session as a whole Node`,
-        ...editing([named], [COUNT_AS_FLEET]),
+        ...widening([named], [COUNT_AS_FLEET]),
       });
     }
   }

@@ -2,9 +2,10 @@
 // depend on all that it offers today.
 import { printable } from "../base/text.ts";
 import { type Capabilities, DOWNLOADS, sameIgnoringCase } from "../counting/capabilities.ts";
+import { kedaClaims } from "../counting/keda_rule.ts";
 import { hasBrowser } from "../counting/ownership.ts";
 import { gridPlatform } from "../counting/platforms.ts";
-import { carefully, editing } from "./edits.ts";
+import { carefully, COUNT_AS_FLEET, widening } from "./edits.ts";
 import type { Finding } from "./finding.ts";
 import { allows, contradictions, type Gap } from "./nearest.ts";
 import type { PlannedPool } from "./scene.ts";
@@ -28,7 +29,7 @@ export function remedyFor(
 ): Remedy {
   const mistake = mistakeOfTests(request, pools);
   if (mistake) return { fix: `have the tests ${mistake}` };
-  return widening(request, gap) ?? (isOwn ? mending(request, gap) : undefined) ??
+  return withDownloads(request, gap) ?? (isOwn ? mending(request, gap) : undefined) ??
     { fix: `add a pool whose trigger and Nodes offer ${subjectOf(request, gap.keys)}` };
 }
 
@@ -47,14 +48,16 @@ function mistakeOfTests(request: Capabilities, pools: readonly PlannedPool[]): s
 }
 
 /** A pool that manages downloads still runs every other test. */
-function widening(request: Capabilities, { named, stereotype, keys }: Gap): Remedy | undefined {
+function withDownloads(request: Capabilities, { named, stereotype, keys }: Gap): Remedy | undefined {
   if (keys.length !== 1 || keys[0] !== DOWNLOADS || !request.downloads) return undefined;
   if (named.pool.downloads) {
     return { fix: carefully([named], `give the Nodes of ${named.name} ${MANAGED_DOWNLOADS}`) };
   }
   const nodes = stereotype.downloads ? "" : `, and give its Nodes ${MANAGED_DOWNLOADS}`;
   const edit = { in: "metadata", key: "enableManagedDownloads", value: "true" } as const;
-  return editing([named], [edit], ` on ${named.name}${nodes}`);
+  const isRefused = named.pool.counting === "keda" &&
+    !kedaClaims({ ...named.pool, downloads: true }, request);
+  return widening([named], isRefused ? [edit, COUNT_AS_FLEET] : [edit], ` in ${named.name}${nodes}`);
 }
 
 /** Its pods register less than they could, or something else than their trigger says. */

@@ -4,8 +4,9 @@ import { type Bidder, claimsTo, takersOf } from "../counting/claims.ts";
 import type { Unclaimed } from "../counting/details.ts";
 import { gridMatches } from "../counting/grid_matcher.ts";
 import type { Plan } from "../counting/plan.ts";
+import { isOwnBrowser } from "../counting/pool.ts";
 import type { Waiting } from "../counting/queue.ts";
-import { COUNT_AS_FLEET, editing } from "./edits.ts";
+import { COUNT_AS_FLEET, widening } from "./edits.ts";
 import { stoppedPolling } from "./failures.ts";
 import { suspect, type Suspicion, total } from "./finding.ts";
 import { allows, nearest } from "./nearest.ts";
@@ -62,10 +63,14 @@ function nobodys({ request, count }: Waiting, { pools }: Scene): Suspicion {
   const differences = differencesOf(keys, request, offered);
   const where = plan.offer.source === "trigger" ? "in the trigger" : "in the pool";
   const subject = subjectOf(request, keys);
+  if (keys.includes("browserName") && !isOwnBrowser(pool, request) && !request.empty) {
+    const words = { problem: "no trigger names this browser", ...remedyFor(request, gap, pools, false) };
+    return suspect("unclaimed", { count, subject, ...words, triggers: [] }, { key: subject });
+  }
   const words = keys.length === 0 && pool.counting === "keda"
     ? {
       problem: `${name} could take them, but it counts by KEDA's rule, to which a blank field is no wildcard`,
-      ...editing([named], [COUNT_AS_FLEET], ` on ${name}`),
+      ...widening([named], [COUNT_AS_FLEET], ` in ${name}`),
     }
     : {
       problem: `nearest is ${name}: ${describeDifferences(differences, "in the request", where)}`,

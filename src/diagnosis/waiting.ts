@@ -1,7 +1,7 @@
 // Requests that have a pool or a free slot, and wait all the same.
 import { plural } from "../base/text.ts";
 import type { Plan } from "../counting/plan.ts";
-import { editing } from "./edits.ts";
+import { editing, NO_THRESHOLD } from "./edits.ts";
 import { MINUTE, NODE_TIME, suspect, type Suspicion } from "./finding.ts";
 import { atMaximum } from "./resources.ts";
 import type { PlannedPool, Scene } from "./scene.ts";
@@ -43,7 +43,7 @@ function heldBack(named: PlannedPool): Suspicion {
     problem:
       `they need ${plural(newNodes, "new Node")}, and KEDA starts none until the pool needs more than ` +
       `its activationThreshold of ${pool.activationThreshold}`,
-    ...editing([named], [{ in: "metadata", key: "activationThreshold" }], ` from ${name}`),
+    ...editing([named], [NO_THRESHOLD], ` from ${name}`),
     triggers: [name],
   });
 }
@@ -71,12 +71,10 @@ function noNewNodes(twins: PlannedPool[], watched: boolean): Suspicion {
 
 export function besideFreeSlots({ plan, pools, watched, maxKinds }: Scene): Suspicion[] {
   return plan.placed.slice(0, maxKinds).map((placed) => {
-    const kinds = plan.nodeKinds.filter(({ stereotype, chosen }) =>
-      stereotype === placed.stereotype && chosen.length > 0
-    );
+    const kinds = plan.nodeKinds.filter(({ stereotype }) => stereotype === placed.stereotype);
     const slots = `free slots of ${subjectOf(placed.stereotype, [])}`;
     const subject = subjectOf(placed.request, []);
-    // On a busy Grid some slot is always just being given out, so it must be the same Node that stays free.
+    // On a busy Grid some slot is always just being given out, so it must be the same Node that stays empty.
     const witnesses = kinds.flatMap(({ chosen }) => chosen);
     return suspect("unused-slots", {
       count: placed.count,
@@ -89,7 +87,7 @@ export function besideFreeSlots({ plan, pools, watched, maxKinds }: Scene): Susp
         : `${slots} should take them at once; if not, ${causesOf(placed)}`,
       fix: "read the Distributor's log, and that of such a Node, for why no session starts",
       triggers: [...new Set(kinds.flatMap((kind) => kind.pools.map((i) => pools[i]!.name)))],
-    }, { key: subject, certain: false, patience: SLOT_TIME, witnesses });
+    }, { key: subject, certain: false, patience: SLOT_TIME, witnesses, flickers: true });
   });
 }
 
@@ -99,5 +97,5 @@ function causesOf({ request, stereotype }: Plan["placed"][number]): string {
   }
   const isLoose = request.version !== "" && request.version !== stereotype.version;
   const old = isLoose ? "the Grid is older than 4.32 and wants the exact version, or " : "";
-  return `${old}the Node cannot start its browser, or a relay or a custom matcher refuses them`;
+  return `${old}the Node refuses them, as a broken one, a relay or a custom matcher may`;
 }

@@ -170,7 +170,7 @@ Deno.test("busy pods that their pool does not count; static Nodes are left alone
     ], [{ browserName: "safari" }]),
   );
   assert.deepEqual(summary(report.findings), ["uncounted-nodes 2 chrome", "uncounted-nodes 1 fox"]);
-  assert.match(report.findings[0].fix, /^set counting: "fleet" on chrome \(a ScaledJob needs rollout/);
+  assert.match(report.findings[0].fix, /^set counting: "fleet" in chrome \(a ScaledJob needs rollout/);
   assert.equal(report.findings[1].fix, 'make its Nodes register browserVersion "128", as its trigger says');
 });
 

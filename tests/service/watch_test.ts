@@ -1,0 +1,159 @@
+// A running scaler's findings: when they begin and end, and what the log says.
+import assert from "node:assert/strict";
+import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
+import { scalerWithClock } from "../support/clocked.ts";
+import { linux, podsOf, summary } from "../support/explain.ts";
+import { CHROME, fakeGrid, queueOf } from "../support/grid.ts";
+
+const FIREFOX = { browserName: "firefox" };
+const UNCLAIMED = "no trigger claims these requests";
+
+/** `pass(seconds, pools)` moves the clock on, and polls these triggers every ten seconds. */
+async function watched(response, env) {
+  const grid = await fakeGrid(response);
+  const scaler = await scalerWithClock(grid.url, env);
+  async function findings() {
+    const status = await (await scaler.get("/status.json")).json();
+    return [...status.findings, ...status.grids.flatMap(({ findings }) => findings)];
+  }
+  return {
+    ...scaler,
+    grid,
+    findings,
+    async pass(seconds, pools = { chrome: CHROME }, each = () => {}) {
+      for (let i = 0; i < seconds / 10; i++) {
+        scaler.clock.seconds += 10;
+        each(i);
+        await Promise.allSettled(
+          Object.entries(pools).map(([name, metadata]) => scaler.metric(metadata, name)),
+        );
+        await findings();
+      }
+      return summary(await findings());
+    },
+    [Symbol.asyncDispose]: () => scaler[Symbol.asyncDispose]().finally(() => grid[Symbol.dispose]()),
+  };
+}
+
+Deno.test("a finding waits out the warm-up and a blip, and is logged once, and once when it clears", async () => {
+  await using scaler = await watched(queueOf(2, { ...FIREFOX, "se:name": "a" }));
+  assert.deepEqual(await scaler.pass(80), []);
+  assert.deepEqual(await scaler.pass(200), ["unclaimed 2 "]);
+  assert.partialDeepStrictEqual(scaler.logs(UNCLAIMED), [{
+    grid: scaler.grid.url,
+    requests: "firefox",
+    count: 2,
+    problem: "no trigger names this browser",
+    fix: "add a pool whose trigger and Nodes offer firefox",
+  }]);
+
+  // One look that misses the requests does not start the wait afresh.
+  const { answer } = scaler.grid;
+  await scaler.pass(20, undefined, (i) => scaler.grid.answer = i === 0 ? queueOf(0) : answer);
+  assert.deepEqual([summary(await scaler.findings()), scaler.logs("finding has cleared")], [
+    ["unclaimed 2 "],
+    [],
+  ]);
+
+  const both = { chrome: CHROME, firefox: FIREFOX };
+  assert.deepEqual(await scaler.pass(10, both), []);
+  await scaler.pass(30, both);
+  assert.deepEqual([UNCLAIMED, "finding has cleared"].map((message) => scaler.logs(message).length), [1, 1]);
+});
+
+Deno.test("the log has a finding though nobody asks for it, and no query is added", async () => {
+  await using scaler = await watched(queueOf(1, FIREFOX), { WARM_UP: "0" });
+  let polls = 0;
+  for (; scaler.logs(UNCLAIMED).length === 0 && polls < 100; polls++) {
+    scaler.clock.seconds += 10;
+    await scaler.metric(CHROME);
+  }
+  assert.deepEqual([scaler.logs(UNCLAIMED).length, scaler.grid.requests.length], [1, polls]);
+});
+
+Deno.test("what KEDA's number starts Nodes for in vain is will-not-run, and is not counted as unclaimed", async () => {
+  await using scaler = await watched(sampleResponse([], [linux("13"), linux("13"), FIREFOX]), {
+    COUNTING: "keda",
+  });
+  const pools = { chrome: { ...linux("131.0"), spareNodes: "2" } };
+  assert.deepEqual(await scaler.pass(300, pools), [
+    "unclaimed 1 ",
+    "will-not-run 2 test/chrome",
+    "ignored-key 1 test/chrome",
+  ]);
+  assert.deepEqual(await scaler.series("unclaimed_requests"), [
+    `unclaimed_requests{grid="${scaler.grid.url}"} 1`,
+  ]);
+});
+
+Deno.test("a failing Grid and a bad trigger are findings, and an old plan gives none", async () => {
+  await using scaler = await watched(queueOf(1, FIREFOX));
+  const pools = { chrome: CHROME, edge: { browserName: "MicrosoftEdge" }, bad: { spareNodes: "lots" } };
+  assert.deepEqual(await scaler.pass(100, pools), ["bad-trigger 1 test/bad", "unclaimed 1 "]);
+  scaler.grid.answer = (response) => response.writeHead(404).end();
+  assert.deepEqual(await scaler.pass(20, pools), ["bad-trigger 1 test/bad"]);
+  assert.deepEqual(await scaler.pass(120, { chrome: CHROME, edge: pools.edge }), [
+    "grid-failing 2 test/chrome,test/edge",
+  ]);
+  assert.match((await scaler.findings())[0].fix, /^the URL must end in \/graphql/);
+  scaler.grid.answer = queueOf(0);
+  assert.deepEqual(await scaler.pass(10), []);
+});
+
+Deno.test("a silent trigger is a finding only while requests wait that it would take", async () => {
+  await using scaler = await watched(queueOf(0));
+  await scaler.pass(60, { chrome: CHROME, firefox: FIREFOX });
+  assert.deepEqual(await scaler.pass(300), []);
+  scaler.grid.answer = sampleResponse([], [FIREFOX, CHROME]);
+  assert.deepEqual(await scaler.pass(60), ["not-polling 1 test/firefox"]);
+  // With no poll at all, the last answers are all that is known.
+  assert.deepEqual(await scaler.pass(200, {}), ["not-polling 1 test/chrome"]);
+});
+
+Deno.test("requests beside a free slot are a finding though most looks miss them, if it is the same Node", async () => {
+  const pods = podsOf("chrome", 100, CHROME);
+  await using scaler = await watched(queueOf(0));
+  const show = (pod, queue) => scaler.grid.answer = sampleResponse([pod], queue);
+  assert.deepEqual(await scaler.pass(400, undefined, (i) => show(pods[i], [CHROME])), []);
+  assert.deepEqual(await scaler.pass(400, undefined, (i) => show(pods[99], i % 4 ? [] : [CHROME])), [
+    "unused-slots 1 test/chrome",
+  ]);
+  assert.deepEqual(await scaler.pass(130, undefined, () => show(pods[99], [])), []);
+  assert.equal(scaler.logs("these requests wait beside free slots that should run them").length, 1);
+});
+
+Deno.test("idle Nodes that are meant to be there are no finding; a pile of Jobs, and Nodes stuck draining, are", async () => {
+  const nodes = (name, count, more) => podsOf(name, count, { browserName: name }, more);
+  const pools = Object.fromEntries(
+    ["pile", "minimum", "replicas", "static", "spares", "stuck", "churn"].map((
+      name,
+    ) => [name, { browserName: name }]),
+  );
+  pools.spares.spareNodes = "20";
+  await using scaler = await watched(queueOf(0));
+  const churn = nodes("churn", 100, { status: "DRAINING" });
+  const show = (i) =>
+    scaler.grid.answer = sampleResponse([
+      ...nodes("pile", 56),
+      ...nodes("minimum", 8),
+      ...nodes("replicas", 30, { replicas: true }),
+      ...Array(30).fill({ stereotype: { browserName: "static" } }),
+      ...nodes("spares", 21).with(0, nodes("spares", 1, { busy: 1 })[0]),
+      ...nodes("stuck", 2, { status: "DRAINING" }),
+      churn[i],
+    ], []);
+  assert.deepEqual(await scaler.pass(1000, pools, show), [
+    "idle-nodes 56 test/pile",
+    "draining-nodes 2 test/stuck",
+  ]);
+  assert.ok((await scaler.findings()).every(({ effect }) => effect === "wastes"));
+});
+
+Deno.test("thousands of kinds of unclaimed request make a few findings, which count them all", async () => {
+  await using scaler = await watched(
+    sampleResponse([], Array.from({ length: 3000 }, (_, i) => linux(`${i + 200}`))),
+  );
+  await scaler.pass(100, { chrome: linux("131.0") });
+  const counts = (await scaler.findings()).map(({ count }) => count);
+  assert.deepEqual(counts, [2990, ...Array(10).fill(1)]);
+});
