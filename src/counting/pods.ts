@@ -30,7 +30,9 @@ export function cutName(resource: string): string {
  */
 export function workloadOf(pod: string, resources: { has(name: string): boolean }): Workload | undefined {
   const cut = CUT.exec(pod);
-  if (cut && resources.has(cutName(pod))) return { name: cutName(pod), kind: "either" };
+  // A name that fills all that is kept goes first, because its own end may look generated.
+  const own = cut && [cutName(pod), cutName(pod).replace(/-$/, "")].find((name) => resources.has(name));
+  if (own) return { name: own, kind: "either" };
 
   const whole = WHOLE.exec(pod);
   if (whole) return { name: whole[1]!, kind: whole[2]!.length === 5 ? "job" : "replica" };

@@ -26,8 +26,8 @@ export interface GridNode {
   readonly maxSession: number;
   readonly sessionCount: number;
   readonly slots: readonly Slots[];
-  /** Hashes of its sessions' ids, where the response has them. */
-  readonly sessions: readonly number[];
+  /** Hashes of the ids of its sessions, less those that are still starting. Undefined if the response has none. */
+  readonly sessions: readonly number[] | undefined;
 }
 
 /** One Node's slots of one stereotype. Like stereotypes are one object. */

@@ -3,7 +3,7 @@ import type { Spares } from "./pool.ts";
 import type { Turnover } from "./turnover.ts";
 
 /** Standard deviations of the demand to cover, beyond its mean. */
-const MARGIN = 0.75;
+const MARGIN = 0.5;
 /** `auto` keeps at most this many spare slots for each test that runs or waits. */
 const CAP = 2.5;
 /** When no test has ended for as long as this many should have taken, the pace has evidently dropped. */

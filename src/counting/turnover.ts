@@ -38,7 +38,7 @@ export function turnoverOf(
   const firstSeen = new Map(before?.ids.map((id, i) => [id, before.since[i]!]));
   const sessions = shares.flatMap(({ node, busy }) =>
     // A response without sessions' ids still shows the end of a Job's.
-    (node.sessions.length > 0 ? node.sessions : [node.id]).slice(0, busy).map((id) => ({ id, node: node.id }))
+    (node.sessions ?? [node.id]).slice(0, busy).map((id) => ({ id, node: node.id }))
   );
   const load = queued + shares.reduce((sum, { busy }) => sum + busy, 0);
   if (load === 0) return undefined;

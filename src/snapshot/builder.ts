@@ -117,7 +117,7 @@ export class SnapshotBuilder {
       maxSession,
       sessionCount,
       slots,
-      sessions: sessionIds?.filter((id) => id !== STARTING).map(hash) ?? [],
+      sessions: sessionIds?.length ? sessionIds.filter((id) => id !== STARTING).map(hash) : undefined,
     });
     this.#slots = [];
     this.#pod = "";

@@ -7,6 +7,7 @@ import { launch } from "../support/scaler.ts";
 import { RealGrid } from "../support/selenium.ts";
 import { Run, SMALL, startContender, startGrid, unseen } from "./measure.ts";
 import { compareWaiting } from "./waiting.ts";
+import { compareWaitingForReal } from "./waiting_real.ts";
 import { expected, POOL, poolOf, request } from "./workloads.ts";
 
 const { values: options } = parseArgs({
@@ -175,6 +176,7 @@ if (options.scale === "1") {
   await ofFleet("a fleet of 1,000", { ...fleet, pools: 1000 });
   for (const work of REAL) await onRealGrid(work);
   await compareWaiting(wanted);
+  if (Deno.env.get("KEDA_OPERATOR") && wanted("real operator")) await compareWaitingForReal();
 }
 if (faults > 0) console.error(`\n${faults} polls of this scaler failed or were wrong.`);
 Deno.exit(faults > 0 ? 1 : 0);

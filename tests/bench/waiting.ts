@@ -83,39 +83,40 @@ export async function measure([pools, suites], { keys, ...setup }, seeds) {
   return means;
 }
 
-/** Prints a table for each suite that is wanted. */
+/** Prints each set-up's figures, beside those of the first. */
+export function printWaiting(title, figuresBySetup) {
+  const [chart] = Object.values(figuresBySetup);
+  const rows = Object.entries(figuresBySetup).map(([setup, figures]) => [
+    setup,
+    ...Object.values(figures).map((n) => n.toFixed(1)),
+    ...[chart.meanWait / figures.meanWait, figures.nodeTime / chart.nodeTime].map((n) => n.toFixed(2)),
+  ]);
+  const heads = [
+    "",
+    "mean wait",
+    "p95",
+    "suite",
+    "Node time",
+    "unused",
+    "failed",
+    "times shorter",
+    "Node time ratio",
+  ];
+  console.log(`\n${title}\n${table([heads, ...rows]).join("\n")}`);
+}
+
 export async function compareWaiting(wanted, seeds = 20) {
   const gains = [];
-  for (const [name, suite] of Object.entries(SUITES).filter(([name]) => wanted(`waiting: ${name}`))) {
-    const rows = [[
-      "",
-      "mean wait",
-      "p95",
-      "suite",
-      "Node time",
-      "unused",
-      "failed",
-      "times shorter",
-      "Node time ratio",
-    ]];
-    const chart = await measure(suite, SETUPS.chart, seeds);
+  for (const [i, [name, suite]] of Object.entries(SUITES).entries()) {
+    if (!wanted(`waiting: ${name}`)) continue;
+    const figures = {};
     for (const [setup, values] of Object.entries(SETUPS)) {
-      const figures = setup === "chart" ? chart : await measure(suite, values, seeds);
-      const ratios = [chart.meanWait / figures.meanWait, figures.nodeTime / chart.nodeTime];
-      rows.push([
-        setup,
-        ...Object.values(figures).map((n) => n.toFixed(1)),
-        ...ratios.map((n) => n.toFixed(2)),
-      ]);
-      if (setup === "recommended" && Object.keys(SUITES).indexOf(name) < 4) gains.push(ratios[0]);
+      figures[setup] = await measure(suite, values, seeds);
     }
-    console.log(`\nwaiting: ${name} (model; seconds, means of ${seeds} seeds)\n${table(rows).join("\n")}`);
+    printWaiting(`waiting: ${name} (model; seconds, means of ${seeds} seeds)`, figures);
+    if (i < 4) gains.push(figures.chart.meanWait / figures.recommended.meanWait);
   }
-  if (gains.length === 4) {
-    console.log(
-      `\nOver the first four suites, tests wait ${
-        (gains.reduce((a, b) => a * b) ** 0.25).toFixed(2)
-      } times shorter.`,
-    );
-  }
+  if (gains.length < 4) return;
+  const gain = gains.reduce((a, b) => a * b) ** 0.25;
+  console.log(`\nOver the first four suites, tests wait ${gain.toFixed(2)} times shorter.`);
 }

@@ -1,81 +1,12 @@
-// The closed loop: a real Grid, KEDA and Kubernetes' controllers act on the scaler's numbers, and the pods that
-// they make run real Nodes under their real names.
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
-import { example, needing, startCluster } from "../support/cluster.ts";
+import { needing } from "../support/cluster.ts";
 import { CHROME } from "../support/grid.ts";
-import { startKubelet } from "../support/kubelet.ts";
+import { containerOf, startLoop, WITHIN } from "../support/loop.ts";
 import { until } from "../support/process.ts";
-import { runScaler } from "../support/scaler.ts";
-import { RealGrid } from "../support/selenium.ts";
 
-const WITHIN = 120_000;
 const KEDA = ["KEDA_CRDS", "KEDA_OPERATOR"];
 const FIREFOX = { browserName: "firefox" };
-
-const containerOf = (objects) => {
-  const { spec } = objects.at(-1);
-  return (spec.jobTargetRef ?? spec).template.spec.containers[0];
-};
-
-/** A Grid, a scaler and a cluster in which pods run. */
-async function startLoop() {
-  await using parts = new AsyncDisposableStack();
-  const grid = parts.use(new RealGrid());
-  const cluster = parts.use(await startCluster());
-  await grid.hub();
-  // Several Nodes that start at once can keep the hub from answering for seconds.
-  const env = { SE_GRID_URL: grid.url, SE_GRID_HTTP_TIMEOUT: "30s", WARM_UP: "3s" };
-  const scaler = parts.use(await runScaler(env));
-  await cluster.startControllers();
-  const operator = cluster.startOperator();
-  const kubelet = parts.use(startKubelet(cluster, grid));
-  const scalerAddress = scaler.address;
-  const owned = parts.move();
-  return {
-    grid,
-    cluster,
-    /** The example ScaledJob, without spares. */
-    jobs: (name, metadata) =>
-      example("scaledjob-example.yaml", name, { scalerAddress, spareNodes: "0", ...metadata }),
-    /** The example ScaledJob under KEDA's default strategy, with a trigger that names only the browser. */
-    plainJobs(name) {
-      const pool = example("scaledjob-example.yaml", name, {}, { metadata: { scalerAddress, ...CHROME } });
-      delete pool[0].spec.scalingStrategy;
-      return pool;
-    },
-    /** The example ScaledObject and its Deployment. */
-    replicas: (name, metadata) => example("scaledobject-example.yaml", name, { scalerAddress, ...metadata }),
-    /** Every pod that the pool has ever had. */
-    podsOf: ([{ metadata: { name } }]) =>
-      [...kubelet.pods.values()].filter(({ metadata: { labels } }) =>
-        (labels["scaledjob.keda.sh/name"] ?? labels.app) === name
-      ),
-    /** The number that KEDA gets for the pool. */
-    async metric([{ metadata: { name, namespace }, spec }]) {
-      return (await scaler.client.poll({ name, namespace, scalerMetadata: spec.triggers[0].metadata }))
-        .metric;
-    },
-    /** Waits until KEDA has acted on a ScaledJob's number three more times. */
-    async polled([{ metadata: { name } }]) {
-      const logged = operator.output.length;
-      const polls = () =>
-        operator.output.slice(logged).split("\n")
-          .filter((line) => line.includes(`"${name}"`) && line.includes("Number of running Jobs"));
-      await operator.ready("three polls", () => polls().length >= 3, WITHIN);
-    },
-    /** Starts tests, and waits until all run. */
-    async tests(...requests) {
-      let sessions;
-      const all = Promise.all(requests.map((request) => grid.session(request)));
-      all.then((started) => sessions = started, (error) => sessions = error);
-      const pods = () => [...kubelet.pods].map(([name, { node }]) => `${name}:\n${node?.output.slice(-500)}`);
-      await until(() => ["the tests to start", scaler.output, ...pods()].join("\n"), () => sessions, WITHIN);
-      return await all;
-    },
-    [Symbol.asyncDispose]: () => owned.disposeAsync(),
-  };
-}
 
 const quit = (sessions) => Promise.all(sessions.map(({ quit }) => quit()));
 

@@ -6,6 +6,9 @@ import { SnapshotBuilder } from "../../src/snapshot/builder.ts";
 /** Seconds after which the Grid fails a request. */
 export const REQUEST_TIMEOUT = 300;
 
+/** Seconds for which the Grid shows a session without its id. */
+const BROWSER_START = 2;
+
 export const runs = (stereotype, request) => gridMatches(capabilitiesOf(stereotype), capabilitiesOf(request));
 
 export class ModelGrid {
@@ -65,12 +68,12 @@ export class ModelGrid {
     });
   }
 
-  snapshot(keys) {
+  snapshot(keys, now) {
     const builder = new SnapshotBuilder(keys);
     for (const { id, stereotype, slots, sessions, sessionsLeft } of this.nodes) {
       Object.assign(builder.slots({ ...stereotype }), { total: slots, busy: sessions.length });
       const status = sessionsLeft > 0 ? "UP" : "DRAINING";
-      const sessionIds = sessions.map(({ id }) => id);
+      const sessionIds = sessions.map(({ id, started }) => now - started < BROWSER_START ? "reserved" : id);
       builder.addNode({ id, status, maxSession: slots, sessionCount: sessions.length, sessionIds });
     }
     builder.endNodes();

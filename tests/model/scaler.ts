@@ -35,7 +35,7 @@ export class ModelScaler {
     if (!fleet) throw trigger.reading;
     // As in the server, a snapshot serves for a second, and gets a new plan only if the fleet changes.
     if (fleet.latest?.at !== now || fleet.latest.version !== fleet.version(now)) {
-      this.#snapshot = this.#grid.snapshot(fleet.keys());
+      this.#snapshot = this.#grid.snapshot(fleet.keys(), seconds);
       await fleet.plan(now, now, (fleet, now) => plan(this.#snapshot, fleet, now));
     }
     return { ...fleet.latest.pools.get(trigger), fleetPlan: fleet.latest };

@@ -7,7 +7,27 @@ import { ScaledJob, ScaledObject } from "./workloads.ts";
 /** Seconds for which the scaler runs before the first test, which outlasts its warm-up. */
 export const LEAD = 90;
 /** Seconds after the last test for which pods still count towards Node time. */
-const TAIL = 30;
+export const TAIL = 30;
+
+/** What a suite that ran from `first` to `last` waited and cost. All times are seconds. */
+export function figuresOf(requests, pods, first, last) {
+  const waits = requests.filter(({ started }) => started).map(({ asked, started }) => started - asked).sort((
+    a,
+    b,
+  ) => a - b);
+  const end = last + TAIL;
+  return {
+    meanWait: waits.reduce((sum, wait) => sum + wait, 0) / waits.length,
+    p95Wait: waits[Math.ceil(waits.length * 0.95) - 1],
+    suiteTime: last - first,
+    nodeTime: pods.reduce(
+      (sum, { created, ends = end }) => sum + Math.max(0, Math.min(ends, end) - created),
+      0,
+    ),
+    unusedPods: pods.filter(({ used }) => !used).length,
+    failed: requests.length - waits.length,
+  };
+}
 
 export class World {
   now = 0;
@@ -65,21 +85,11 @@ export class World {
   }
 
   figures() {
-    const waits = this.requests.filter(({ started }) => started).map(({ asked, started }) => started - asked)
-      .sort((a, b) => a - b);
-    const pods = this.pools.flatMap(({ history }) => history);
-    const end = this.#lastEnd + TAIL;
-    return {
-      meanWait: waits.reduce((sum, wait) => sum + wait, 0) / waits.length,
-      p95Wait: waits[Math.ceil(waits.length * 0.95) - 1],
-      suiteTime: this.#lastEnd - LEAD,
-      nodeTime: pods.reduce(
-        (sum, { created, ends = end }) => sum + Math.max(0, Math.min(ends, end) - created),
-        0,
-      ),
-      unusedPods: pods.filter(({ node }) => !node?.used).length,
-      failed: this.requests.length - waits.length,
-    };
+    const pods = this.pools.flatMap(({ history }) => history).map((pod) => ({
+      ...pod,
+      used: pod.node?.used,
+    }));
+    return figuresOf(this.requests, pods, LEAD, this.#lastEnd);
   }
 
   /** A request that gives up ends its thread. */

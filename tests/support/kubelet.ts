@@ -31,7 +31,7 @@ export function stereotypeOf({ metadata, spec: { containers: [container] } }) {
 /**
  * Runs the namespace's pods until it is disposed of. A pod is Pending for `pendingMs`, and its Node starts
  * `startingMs` after it is Running. `pods` holds every pod that has been seen, by name, with its `node` once that
- * has started, and `deleted` if it was deleted while its Node ran.
+ * has started, `endedAt` once that has exited, and `deleted` if it was deleted while its Node ran.
  */
 export function startKubelet({ api }, grid, { pendingMs = 1000, startingMs = 2000 } = {}) {
   const pods = new Map();
@@ -78,6 +78,7 @@ export function startKubelet({ api }, grid, { pendingMs = 1000, startingMs = 200
       }
     }
     if (stopped) return;
+    pod.endedAt = Date.now();
     await report(node.status.success ? "Succeeded" : "Failed", false);
     if (await deleted()) await api("DELETE", `${path}?gracePeriodSeconds=0`);
   }

@@ -54,7 +54,9 @@ export function start([command, ...args], options = {}) {
     output: "",
     status: undefined,
     kill(signal = "SIGKILL") {
-      if (!process.status) child.kill(signal);
+      try {
+        child.kill(signal);
+      } catch { /* It has ended already. */ }
       return process.exited;
     },
     /** Waits for `check`, and fails at once if the process ends first. */

@@ -275,7 +275,7 @@ Deno.test("kinds of fleet", async (t) => {
 
   await t.step("a pod is known by a name of any length, and never taken for the other kind", () => {
     for (let length = 1; length <= 63; length++) {
-      const name = `${long}-x`.slice(-length).replace(/^-/, "a");
+      const name = `${long}-crwlr`.slice(-length).replace(/^-/, "a");
       const resources = new Set([name.slice(0, 58)]);
       for (const [kind, pod] of [["job", job(job(name))], ["replica", replica(name)]]) {
         const workload = workloadOf(pod, resources);
