@@ -39,11 +39,12 @@ const SLIPS = [
 function faultySetUp(seed) {
   const { pick, between } = randomOf(seed + 5e5);
   const { pools, statics, suites } = randomFleet(seed);
+  const ofAll = pick([{}, {}, {}, { counting: "keda" }]);
   const manifests = pools.map((pool, i) => {
     Object.assign(pool, { name: `pool-${i}`, busy: pick([0, 0, 1, 2]) });
     Object.assign(pool.image, pick([{}, DOWNLOADS]));
     const isJob = pool.kind === "job";
-    return scaledJob(pool.name, { ...pool.metadata, ...pick(SLIPS), ...pick([{}, {}, ...SLIPS]) }, {
+    return scaledJob(pool.name, { ...pool.metadata, ...ofAll, ...pick(SLIPS), ...pick([{}, {}, ...SLIPS]) }, {
       kind: isJob ? "ScaledJob" : "ScaledObject",
       strategy: isJob && pool.strategy,
       about: { annotations: pick([{}, {}, {}, {}, { "autoscaling.keda.sh/paused": "true" }]) },
@@ -51,7 +52,10 @@ function faultySetUp(seed) {
       metricType: pick(["AverageValue", "AverageValue", "Value"]),
     });
   });
-  const queue = suites.flatMap(({ capabilities }) =>
+  // By KEDA's rule a short version fits several pools, and a tagged request an untagged pool too.
+  const { says, tag } = pools[0];
+  const shared = { ...says, ...tag, ...pick([{}, { browserVersion: "13" }]) };
+  const queue = [shared, ...suites.map(({ capabilities }) => capabilities)].flatMap((capabilities) =>
     Array(between(1, 3)).fill({ ...capabilities, ...pick([{}, {}, DOWNLOADS]) })
   );
   return { pools, manifests, statics, queue };
