@@ -8,6 +8,7 @@ import { KIB, MIB } from "../base/limits.ts";
 import { PORT_LIMITS } from "../net/limits.ts";
 import { addressOf, type Peer, requestCost } from "../net/peer.ts";
 import type { Port } from "../net/port.ts";
+import { SCALER_SERVICE_NAME } from "./protocol.ts";
 
 /** Bytes of the objects around one chunk of a message, however short. */
 const PIECE = 256;
@@ -40,8 +41,13 @@ export function chargeCalls(transport: Http2Server, port: Port, isSecure: boolea
       if (headers["grpc-encoding"] && headers["grpc-encoding"] !== "identity") {
         headers["grpc-encoding"] += ": send it uncompressed";
       }
+      stream.once("close", () => {
+        const succeeded = stream.rstCode === constants.NGHTTP2_NO_ERROR &&
+          stream.sentTrailers?.["grpc-status"] === 0;
+        if (succeeded && headers[":path"]!.startsWith(`/${SCALER_SERVICE_NAME}/`)) peer.answered++;
+        confirm();
+      });
       chargeCall(stream, raw, peer, port);
-      stream.once("close", confirm);
     });
   });
 }
@@ -64,12 +70,7 @@ function chargeCall(stream: ServerHttp2Stream, headers: string[], peer: Peer, po
     // grpc-js keeps both the chunks and the message that it joins them into.
     charge(PIECE + 2 * chunk.length);
   });
-  stream.once("close", () => {
-    if (stream.rstCode === constants.NGHTTP2_NO_ERROR && stream.sentTrailers?.["grpc-status"] === 0) {
-      peer.answered++;
-    }
-    charge(-charged);
-  });
+  stream.once("close", () => charge(-charged));
   charge(requestCost(headers));
 }
 

@@ -19,7 +19,7 @@ export class Peer {
   unparsed = 0;
   /** Output that it is known to have read. The rest may still be in our buffers, or in the kernel's. */
   confirmed = 0;
-  /** How many of its calls have succeeded and ended. */
+  /** How many of KEDA's kinds of call it has made that have succeeded and ended. */
   answered = 0;
   /** How many polls it has in progress. They end by themselves, whatever the peer does. */
   polls = 0;

@@ -14,8 +14,8 @@ import { Peer } from "./peer.ts";
  * charged, so the size of a slice bounds how far the budget is overrun.
  */
 const SLICE = 2048;
-/** Milliseconds that a turn reads for, at most, so that probes get in between. */
-const TURN_TIME = 100;
+/** Milliseconds that a turn may read for. Probes get in between the turns. */
+const TURN_TIME = { least: 10, most: 100 };
 /** A peer that holds no more than this, as a probe does, is never closed for the sake of memory. */
 const LIGHT = PORT_LIMITS.held / PORT_LIMITS.connections / 4;
 /** A peer that holds more than this is not read while it has polls in progress, since they will make room. */
@@ -66,7 +66,7 @@ export class Port {
   /** Gives a turn to a peer that has input left, such as one that was made to wait. */
   wake(peer: Peer): void {
     if (peer.stream?.readableLength) this.#backlog.add(peer);
-    this.#scheduleTurn();
+    this.#scheduleTurn(setImmediate);
   }
 
   /** Adds to the charge for a peer's requests, or takes from it, and brings the port back within its budget. */
@@ -97,10 +97,11 @@ export class Port {
     this.#forget(peer);
   }
 
-  #scheduleTurn(): void {
+  #scheduleTurn(schedule: (turn: () => void) => void): void {
     if (this.#turnIsDue) return;
     this.#turnIsDue = true;
-    setImmediate((since: number) => this.#takeTurn(performance.now() - since), performance.now());
+    const since = performance.now();
+    schedule(() => this.#takeTurn(performance.now() - since));
   }
 
   /**
@@ -110,7 +111,7 @@ export class Port {
   async #takeTurn(waited: number): Promise<void> {
     try {
       this.#readNext(() => 0);
-      const end = performance.now() + Math.min(waited, TURN_TIME);
+      const end = performance.now() + Math.min(TURN_TIME.least + waited, TURN_TIME.most);
       while (this.#backlog.size > 0) {
         // The requests of one slice are announced, and so charged, in a later tick.
         await new Promise(process.nextTick);
@@ -118,7 +119,8 @@ export class Port {
       }
     } finally {
       this.#turnIsDue = false;
-      if (this.#backlog.size > 0) this.#scheduleTurn();
+      // While immediates follow one another, Deno seldom looks at its sockets.
+      if (this.#backlog.size > 0) this.#scheduleTurn(setTimeout);
     }
   }
 
