@@ -18,7 +18,7 @@ export const PORT_LIMITS = {
   /** Calls at once on one connection. A client queues further ones, so this fails none. */
   calls: 256,
   /** Bytes of all polls in progress. Half is kept for connections that have been answered before. */
-  polls: 8 * MIB,
+  polls: 6 * MIB,
   /** Bytes charged for a poll in progress, beside its trigger. */
   poll: 4 * KIB,
 } as const;

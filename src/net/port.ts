@@ -5,6 +5,7 @@ import type { Socket } from "node:net";
 import process from "node:process";
 import { log } from "../base/log.ts";
 import { collectIfShort } from "../runtime/garbage.ts";
+import { afterIdling } from "../runtime/idling.ts";
 import { Arrivals } from "./arrivals.ts";
 import { PORT_LIMITS } from "./limits.ts";
 import { Peer } from "./peer.ts";
@@ -119,8 +120,7 @@ export class Port {
       }
     } finally {
       this.#turnIsDue = false;
-      // While immediates follow one another, Deno seldom looks at its sockets.
-      if (this.#backlog.size > 0) this.#scheduleTurn(setTimeout);
+      if (this.#backlog.size > 0) this.#scheduleTurn(afterIdling);
     }
   }
 

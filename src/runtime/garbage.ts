@@ -7,7 +7,7 @@ import { MIB } from "../base/limits.ts";
 /** Below this resident size V8 is left to itself. */
 const ROOMY = 90 * MIB;
 /** Bytes by which the heap and its buffers may grow between two collections. */
-const GROWTH = 4 * MIB;
+const GROWTH = 3 * MIB;
 /** Milliseconds between two looks at the memory, which take 20 µs each. */
 const INTERVAL = 4;
 
