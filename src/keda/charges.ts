@@ -8,6 +8,7 @@ import { KIB, MIB } from "../base/limits.ts";
 import { PORT_LIMITS } from "../net/limits.ts";
 import { addressOf, type Peer, requestCost } from "../net/peer.ts";
 import type { Port } from "../net/port.ts";
+import { stopReadsWhenFull } from "../runtime/tls_reads.ts";
 import { SCALER_SERVICE_NAME } from "./protocol.ts";
 
 /** Bytes of the objects around one chunk of a message, however short. */
@@ -21,6 +22,7 @@ const CONFIRM_AFTER = 64 * KIB;
 export function chargeCalls(transport: Http2Server, port: Port, isSecure: boolean): void {
   transport.on(isSecure ? "secureConnection" : "connection", (socket: Socket) => {
     const peer = port.peerAt(addressOf(socket));
+    if (isSecure) stopReadsWhenFull(socket);
     // The session first takes what has already arrived, in a tick of its own.
     if (peer) process.nextTick(() => port.pace(peer, socket));
     else socket.destroy();

@@ -24,8 +24,9 @@ export class Arrivals {
   /** KEDA and kubelet have addresses of their own, and so go ahead of a flood. */
   add(connection: Socket): void {
     connection.on("error", () => {});
-    if (connection.remoteAddress === this.#lastEvicted) this.#waiting.push(connection);
-    else this.#waiting.unshift(connection);
+    if (this.#lastEvicted && connection.remoteAddress !== this.#lastEvicted) {
+      this.#waiting.unshift(connection);
+    } else this.#waiting.push(connection);
     if (this.#waiting.length > PORT_LIMITS.arrivals) this.#waiting.pop()!.resetAndDestroy();
     if (!this.#isMoving) this.#move();
   }

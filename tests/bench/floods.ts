@@ -140,6 +140,8 @@ async function measure(name, cgroup, pair) {
   const required = floodsOf({}, {})[name]().port === "http" ? times.slice(0, -1) : times;
   const failures = required.filter((time) => time instanceof Error).map(({ message }) => message);
   if (flooder.status?.success === false) failures.push(`the flood broke: ${flooder.output}`);
+  // A scaler that has just ended fails the calls before its status is known.
+  await delay(200);
   if (scaler.status) return { peak: NaN, times, failures: [`the scaler ended (${scaler.status.signal})`] };
   const peak = usageOf(scaler.pid).peakMiB;
   if (peak > LIMIT_MIB) failures.push(`above ${LIMIT_MIB} MiB`);
