@@ -11,6 +11,8 @@ import type { Requests } from "./snapshot.ts";
 const MAX_WAITING_KINDS = 200;
 const MAX_NODE_KINDS = 2000;
 const MAX_IDS = 16;
+/** Most lists are empty, and one that they share is copied only once. */
+const NONE: readonly number[] = [];
 
 /** Requests that no pool's Nodes can run. */
 export interface Unclaimed extends Waiting {
@@ -51,14 +53,15 @@ export function longestWaiting(requests: readonly Requests[], placed: readonly W
 export function nodeKindsOf(groups: readonly SlotGroup[], holdings: readonly Holding[]): NodeKind[] {
   const owners = new Map<SlotGroup, number[]>();
   holdings.forEach(({ groups }, i) => groups.forEach((group) => owners.getOrInsert(group, []).push(i)));
-  const ids = (shares: Share[]): number[] => shares.slice(0, MAX_IDS).map(({ node }) => node.id);
+  const ids = (shares: Share[]): readonly number[] =>
+    shares.length === 0 ? NONE : shares.slice(0, MAX_IDS).map(({ node }) => node.id);
   return groups.slice(0, MAX_NODE_KINDS).map((group) => {
     const { stereotype, workload, shares } = group;
     const up = shares.filter(({ node }) => node.status === "up");
     return {
       stereotype,
       workload,
-      pools: owners.get(group) ?? [],
+      pools: owners.get(group) ?? NONE,
       up: up.length,
       idle: up.filter(({ node, placed }) => node.sessionCount + placed === 0).length,
       busy: shares.filter(({ busy }) => busy > 0).length,

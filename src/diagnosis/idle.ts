@@ -32,7 +32,8 @@ export function idleNodes({ pools, watched }: Scene): Suspicion[] {
         "no metric can remove a Job: its test gave up, or the strategy started two for it",
         carefully(
           [named!],
-          "have idle Jobs end themselves, with the livenessProbe of deploy/scaledjob-example.yaml",
+          "unless minReplicaCount or a cron trigger keeps them, have idle Jobs end themselves, " +
+            "with the livenessProbe of deploy/scaledjob-example.yaml",
         ),
       ]
       : [

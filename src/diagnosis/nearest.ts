@@ -16,7 +16,12 @@ export interface Gap {
 
 /** Whether the trigger's words, whatever its Nodes turn out to be, let it take the request. */
 export function allows(pool: Pool, request: Capabilities): boolean {
-  return (pool.downloads || !request.downloads) && hasRequired(pool, request) && mightRun(pool, request);
+  return meetsConditions(pool, request) && mightRun(pool, request);
+}
+
+/** The trigger's `capabilities` and `enableManagedDownloads` are conditions on a request. */
+export function meetsConditions(pool: Pool, request: Capabilities): boolean {
+  return (pool.downloads || !request.downloads) && hasRequired(pool, request);
 }
 
 export function gapTo(named: PlannedPool, stereotypes: readonly Capabilities[], request: Capabilities): Gap {
@@ -27,13 +32,14 @@ export function gapTo(named: PlannedPool, stereotypes: readonly Capabilities[], 
 /** There must be at least one pool. Any pool of the request's browser is nearer than one of another. */
 export function nearest(pools: readonly PlannedPool[], request: Capabilities): Gap {
   const akin = pools.filter(({ pool }) => isOwnBrowser(pool, request));
-  let [best, least]: [Gap | undefined, number] = [undefined, Infinity];
-  for (const named of akin.length > 0 ? akin : pools) {
-    const apart = versionGap(named.pool, request);
+  const candidates = (akin.length > 0 ? akin : pools)
+    .map((named) => ({ named, apart: versionGap(named.pool, request) })).sort((a, b) => a.apart - b.apart);
+  let best: Gap | undefined;
+  for (const { named } of candidates) {
     // Only KEDA's rule refuses a request that differs in nothing, so any other pool is at least one key away.
-    if (Number(named.pool.counting === "fleet") + apart >= least) continue;
+    if (best && weight(best) <= Number(named.pool.counting === "fleet")) continue;
     const gap = gapTo(named, named.plan.offer.stereotypes, request);
-    if (weight(gap) + apart < least) [best, least] = [gap, weight(gap) + apart];
+    if (!best || weight(gap) < weight(best)) best = gap;
   }
   return best!;
 }
@@ -80,9 +86,9 @@ function weight({ keys }: Gap): number {
   return keys.length + (keys.includes("browserName") ? 100 : 0);
 }
 
-/** Less than 1, to choose among equals: the closest version, or else the pool that names none. */
+/** To choose among equals: the closest version, or else the pool that names none. */
 function versionGap({ says }: Pool, { version }: Capabilities): number {
   const gap = Math.abs(parseInt(says.version) - parseInt(version));
-  if (Number.isFinite(gap)) return gap / (gap + 1) / 2;
-  return says.version === "" ? 0.6 : 0.7;
+  if (Number.isFinite(gap)) return gap / (gap + 1);
+  return says.version === "" ? 1 : 2;
 }

@@ -9,7 +9,7 @@ import type { Waiting } from "../counting/queue.ts";
 import { COUNT_AS_FLEET, widening } from "./edits.ts";
 import { stoppedPolling } from "./failures.ts";
 import { suspect, type Suspicion, total } from "./finding.ts";
-import { allows, nearest } from "./nearest.ts";
+import { allows, meetsConditions, nearest } from "./nearest.ts";
 import { remedyFor } from "./remedies.ts";
 import { biddersFor, isUnread, type Scene } from "./scene.ts";
 import { inDoubt, startedInVain } from "./will_not_run.ts";
@@ -42,13 +42,21 @@ function ownerOf(request: Capabilities, bidders: Bidder[]): number {
 function explain(kind: Unclaimed, scene: Scene): Suspicion {
   const { request, kedaPool } = kind;
   if (kedaPool !== undefined) return startedInVain(kind, scene.pools[kedaPool]!, scene);
-  if (scene.plan.nodeKinds.some(({ up, stereotype }) => up > 0 && gridMatches(stereotype, request))) {
-    return forOtherNodes(kind);
-  }
+  if (hasStaticNode(request, scene)) return forOtherNodes(kind);
   const meant = scene.pools.filter(({ pool, plan }) =>
     plan.offer.source !== "trigger" && pool.counting === "fleet" && allows(pool, request)
   );
   return meant.length > 0 ? inDoubt(kind, meant, scene) : nobodys(kind, scene);
+}
+
+/** A Node that a pool counts is no static one if it is a pod, or if only the pool's trigger turns the request down. */
+function hasStaticNode(request: Capabilities, { plan, pools }: Scene): boolean {
+  return plan.nodeKinds.some((kind) =>
+    kind.up > 0 && gridMatches(kind.stereotype, request) &&
+    kind.pools.map((i) => pools[i]!.pool).every((pool) =>
+      !kind.workload && pool.counting === "fleet" && meetsConditions(pool, request)
+    )
+  );
 }
 
 function nobodys({ request, count }: Waiting, { pools }: Scene): Suspicion {

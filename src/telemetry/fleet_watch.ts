@@ -1,7 +1,7 @@
 import { ScalerError } from "../base/errors.ts";
 import { diagnose } from "../diagnosis/diagnose.ts";
 import { failingGrid, stoppedPolling } from "../diagnosis/failures.ts";
-import { merged, type Suspicion } from "../diagnosis/finding.ts";
+import { merged, type Suspicion, total } from "../diagnosis/finding.ts";
 import type { Scene } from "../diagnosis/scene.ts";
 import type { FleetPlan, GridFleet } from "../fleet/grid_fleet.ts";
 import type { Reading, Trigger } from "../fleet/trigger.ts";
@@ -33,10 +33,10 @@ export class FleetWatch {
     const failures = this.#failures(polling, now);
     const ofCalls = this.#ofCalls.judge(merged(polling.length > 0 ? failures : this.#deserted(now)), now);
     // During the warm-up a part of the fleet would pass for the whole, and an old plan says nothing of now.
-    const failing = failures.reduce((sum, { finding }) => sum + finding.count, 0);
+    const failing = total(failures.map(({ finding }) => finding));
     const ofPlans = latest && !latest.warmingUp && failing < polling.length
       ? this.#judge(latest, now)
-      : { lasting: [], begun: [], ended: [] };
+      : this.#lapse(latest, now);
     return {
       lasting: [...ofCalls.lasting, ...ofPlans.lasting],
       begun: [...ofCalls.begun, ...ofPlans.begun],
@@ -49,6 +49,12 @@ export class FleetWatch {
     const verdict = this.#ofPlans.judge(diagnose(this.#sceneOf(plan, now)), plan.at);
     this.#judged = { plan, lasting: verdict.lasting };
     return verdict;
+  }
+
+  /** Time in which the Grid was not seen must not count towards any patience. */
+  #lapse(plan: FleetPlan | undefined, now: number): Verdict {
+    this.#judged = plan && { plan, lasting: [] };
+    return { ...this.#ofPlans.judge([], now), lasting: [] };
   }
 
   #sceneOf({ plan, pools }: FleetPlan, now: number): Scene {

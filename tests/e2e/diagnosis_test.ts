@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { scalerWithClock } from "../support/clocked.ts";
 import { external, scaledJob, yaml } from "../support/explain.ts";
-import { until } from "../support/process.ts";
+import { mustRun, need, ROOT, tempDir, until } from "../support/process.ts";
 import { cli } from "../support/scaler.ts";
 import { RealGrid } from "../support/selenium.ts";
 
@@ -67,6 +67,8 @@ const OF_MANIFESTS = [
   "metric-type value",
   "ignored-key keys",
 ];
+
+const OF_ONE_LOOK = [...OF_MANIFESTS, "unclaimed ", "will-not-run outdated", "activation-threshold held"];
 
 const named = (findings) =>
   findings.map(({ type, triggers }) => `${type} ${triggers}`.replaceAll("test/", ""));
@@ -147,13 +149,22 @@ Deno.test("each cause, planted behind the real Grid, is named", async (t) => {
     const { grids: [{ findings }] } = await explain("-f", "-", "--url", grid.url);
     assert.deepEqual(
       new Set(named(findings)),
-      new Set([
-        ...OF_MANIFESTS,
-        "unclaimed ",
-        "will-not-run outdated",
-        "activation-threshold held",
-      ]),
+      new Set(OF_ONE_LOOK),
     );
+  });
+
+  await t.step("and the same from a response that is saved as the manual says", async () => {
+    using dir = tempDir();
+    const file = dir.write("grid.json", "");
+    const [command] = Deno.readTextFileSync(`${ROOT}docs/troubleshooting.md`).match(/^curl [^`]*/m);
+    await need("curl", "curl");
+    await mustRun([
+      "sh",
+      "-c",
+      command.replace("http://localhost:4444/graphql", grid.url).replace("grid.json", file),
+    ]);
+    const { grids: [{ findings }] } = await explain("-f", "-", "--snapshot", file);
+    assert.deepEqual(new Set(named(findings)), new Set(OF_ONE_LOOK));
   });
 
   await t.step("by the running scaler, from the calls and the Grid alone", async () => {

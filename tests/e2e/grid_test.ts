@@ -14,11 +14,11 @@ const times = (count, each) => Array.from({ length: count }, each);
  * Waits for the number. With a live Node one look is not enough: the Grid's picture of its Nodes lags, and while a
  * Node has room the Distributor keeps taking requests off the queue, where they do not show, and putting them back.
  */
-async function settles(scaler, metadata, expected) {
+async function settles(scaler, metadata, expected, name) {
   let metric;
   await until(
     () => `the metric ${expected}, not ${metric}`,
-    async () => (metric = await scaler.metric(metadata)) === expected,
+    async () => (metric = await scaler.metric(metadata, name)) === expected,
     60_000,
   );
 }
@@ -65,22 +65,28 @@ Deno.test("standalone, with Basic authentication, a sub-path and HTTPS", async (
 Deno.test("hub and Nodes", async (t) => {
   await using grid = new RealGrid();
   await grid.hub();
-  await using scaler = await runScaler({ SE_GRID_URL: grid.url });
-  // Each step starts from an empty Grid, so after a failure the rest would only mislead.
-  const step = async (name, run) => assert.ok(await t.step(name, run), `"${name}" failed`);
+  /**
+   * Each step starts from an empty Grid, so after a failure the rest would only mislead. It gets a scaler of its
+   * own, because a scaler counts every trigger that has lately polled it.
+   */
+  async function step(name, run) {
+    await using scaler = await runScaler({ SE_GRID_URL: grid.url, WARM_UP: "0" });
+    assert.ok(await t.step(name, () => run(scaler)), `"${name}" failed`);
+  }
 
-  await step("a queue of more than 100, with odd requests in it", async () => {
+  await step("a queue of more than 100, with odd requests in it", async (scaler) => {
     times(130, (_, i) => grid.session({ ...CHROME, "se:name": `test/${i}` }));
     grid.session({ ...CHROME, browserVersion: 131, "se:downloadsEnabled": "true" });
     await grid.queued(131);
+    assert.equal(await scaler.metric(CHROME), 131);
+    assert.equal(await scaler.metric({ ...CHROME, browserVersion: "131.0" }, "pinned"), 1);
     assert.equal(await scaler.metric(CHROME), 130);
-    assert.equal(await scaler.metric({ ...CHROME, browserVersion: "131.0" }), 1);
     const { code, stdout } = await cli([
       "explain",
       "--url",
       grid.url,
       "browserName=chrome",
-      "platformName=linux",
+      "browserVersion=130.0",
     ]);
     assert.match(stdout, /arguments +130 +0 +130 .*1 request: chrome, version 131/s);
     assert.equal(code, 1);
@@ -88,41 +94,47 @@ Deno.test("hub and Nodes", async (t) => {
     await settles(scaler, CHROME, 0);
   });
 
-  await step("a deep request is counted, until it is too deep for the Grid itself to show", async () => {
-    const nested = (depth) => ({
-      ...CHROME,
-      "my:deep": JSON.parse(`${"[".repeat(depth)}1${"]".repeat(depth)}`),
-    });
-    grid.session(nested(99));
-    await settles(scaler, CHROME, 1);
-    grid.session(nested(100));
-    await grid.queued(2);
-    await scaler.fails(CHROME, "UNAVAILABLE", /end the test whose request nests 100 levels deep/);
-    grid.hangUp();
-    await grid.queued(0);
-  });
+  await step(
+    "a deep request is counted, until it is too deep for the Grid itself to show",
+    async (scaler) => {
+      const nested = (depth) => ({
+        ...CHROME,
+        "my:deep": JSON.parse(`${"[".repeat(depth)}1${"]".repeat(depth)}`),
+      });
+      grid.session(nested(99));
+      await settles(scaler, CHROME, 1);
+      grid.session(nested(100));
+      await grid.queued(2);
+      await scaler.fails(CHROME, "UNAVAILABLE", /end the test whose request nests 100 levels deep/);
+      grid.hangUp();
+      await grid.queued(0);
+    },
+  );
 
-  await step("as many Nodes as the metric asks for start every session, with none to spare", async () => {
-    const pool = { ...CHROME, nodeMaxSessions: "2", ongoingUnit: "nodes" };
-    const requests = times(5, () => grid.session(CHROME));
-    await grid.queued(5);
-    const wanted = await scaler.metric(pool);
-    const nodes = await Promise.all(
-      times(wanted, () => grid.node(grid.relay([2, CHROME]), { maxSessions: 2 })),
-    );
-    const sessions = await Promise.all(requests);
-    await settles(scaler, CHROME, 5);
-    await settles(scaler, pool, 3);
-    assert.deepEqual((await grid.state()).nodes.map(({ sessionCount }) => sessionCount).sort(), [1, 2, 2]);
-    await Promise.all(sessions.map(({ quit }) => quit()));
-    await settles(scaler, pool, 0);
-    await Promise.all(nodes.map((node) => node.kill("SIGTERM")));
-    await until("the Nodes to leave", async () => (await grid.state()).nodes.length === 0, 60_000);
-  });
+  await step(
+    "as many Nodes as the metric asks for start every session, with none to spare",
+    async (scaler) => {
+      const pool = { ...CHROME, nodeMaxSessions: "2" };
+      const requests = times(5, () => grid.session(CHROME));
+      await grid.queued(5);
+      const wanted = await scaler.metric(pool);
+      const nodes = await Promise.all(
+        times(wanted, () => grid.node(grid.relay([2, CHROME]), { maxSessions: 2 })),
+      );
+      const sessions = await Promise.all(requests);
+      await settles(scaler, pool, 3);
+      await settles(scaler, { ...pool, counting: "keda" }, 5, "by-sessions");
+      assert.deepEqual((await grid.state()).nodes.map(({ sessionCount }) => sessionCount).sort(), [1, 2, 2]);
+      await Promise.all(sessions.map(({ quit }) => quit()));
+      await settles(scaler, pool, 0);
+      await Promise.all(nodes.map((node) => node.kill("SIGTERM")));
+      await until("the Nodes to leave", async () => (await grid.state()).nodes.length === 0, 60_000);
+    },
+  );
 
   await step(
     "a mixed Node offers only its matching slots; drained by the example's preStop hook, none",
-    async () => {
+    async (scaler) => {
       const node = await grid.node(grid.relay([1, CHROME], [4, FIREFOX]), { maxSessions: 4 });
       const running = await grid.session(CHROME);
       times(2, () => grid.session(CHROME));
@@ -140,7 +152,7 @@ Deno.test("hub and Nodes", async (t) => {
       grid.session(FIREFOX);
       await grid.queued(3);
       await settles(scaler, CHROME, 3);
-      await settles(scaler, FIREFOX, 1);
+      await settles(scaler, { ...FIREFOX, includeOngoingSessions: "false" }, 1, "firefox");
       assert.equal(hook.status, undefined);
       await running.quit();
       await node.exited;
@@ -151,7 +163,7 @@ Deno.test("hub and Nodes", async (t) => {
     },
   );
 
-  await step("a session in real Chromium", async () => {
+  await step("a session in real Chromium", async (scaler) => {
     const [binary, driver] = [await need("chromium", "Chromium"), await need("chromedriver", "ChromeDriver")];
     const quiet = [
       "--disable-background-networking",
@@ -176,16 +188,15 @@ Deno.test("hub and Nodes", async (t) => {
     });
     assert.match(value, /HeadlessChrome/);
     await settles(scaler, CHROME, 1);
-    assert.equal(await scaler.metric({ ...CHROME, includeOngoingSessions: "false" }), 0);
+    assert.equal(await scaler.metric({ ...CHROME, includeOngoingSessions: "false" }, "accurate"), 0);
     await session.quit();
     await settles(scaler, CHROME, 0);
   });
 
-  await step("the server warns of a stranded request, in its own time", async () => {
-    await using watching = await runScaler({ SE_GRID_URL: grid.url, SE_GRID_SNAPSHOT_MAX_AGE: "1s" });
+  await step("the server warns of a stranded request, in its own time", async (scaler) => {
     grid.session(FIREFOX);
-    const warnings = () => watching.logs("no trigger claims these requests");
-    await until("the warning", async () => await watching.poll(CHROME) && warnings().length > 0, 90_000);
+    const warnings = () => scaler.logs("no trigger claims these requests");
+    await until("the warning", async () => await scaler.poll(CHROME) && warnings().length > 0, 90_000);
     assert.deepEqual(warnings().map(({ requests, count }) => [requests, count]), [[
       "firefox, platform linux",
       1,

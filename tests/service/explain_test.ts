@@ -82,6 +82,20 @@ Deno.test("requests that no trigger claims, or that several do", async () => {
   assert.equal(report.code, 1);
 });
 
+Deno.test("a request that a busy Node can run is unclaimed if that Node is a pool's, but not if it is static", async () => {
+  const report = await explain(
+    [scaledJob("pinned", { ...linux("131.0"), ...KEDA }, { kind: "ScaledObject" })],
+    sampleResponse(
+      [...podsOf("pinned", 1, linux("131.0"), { busy: 1, replicas: true }), { stereotype: FIREFOX, busy: 1 }],
+      [CHROME, FIREFOX],
+    ),
+  );
+  assert.deepEqual([summary(report.findings), summary(report.unsure)], [["unclaimed 1 pinned"], [
+    "unclaimed 1 ",
+  ]]);
+  assert.equal(report.findings[0].fix, 'set counting: "fleet" in pinned');
+});
+
 Deno.test("triggers that describe one pool on purpose are no finding", async () => {
   const both = {
     kind: "ScaledJob",

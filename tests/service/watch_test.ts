@@ -1,9 +1,11 @@
 // A running scaler's findings: when they begin and end, and what the log says.
 import assert from "node:assert/strict";
 import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
+import { FINDING_TYPES } from "../../src/diagnosis/types.ts";
 import { scalerWithClock } from "../support/clocked.ts";
 import { linux, podsOf, summary } from "../support/explain.ts";
 import { CHROME, fakeGrid, queueOf } from "../support/grid.ts";
+import { ROOT } from "../support/process.ts";
 
 const FIREFOX = { browserName: "firefox" };
 const UNCLAIMED = "no trigger claims these requests";
@@ -96,7 +98,8 @@ Deno.test("a failing Grid and a bad trigger are findings, and an old plan gives 
     "grid-failing 2 test/chrome,test/edge",
   ]);
   assert.match((await scaler.findings())[0].fix, /^the URL must end in \/graphql/);
-  scaler.grid.answer = queueOf(0);
+  // The request may be a new one, so its time starts afresh.
+  scaler.grid.answer = queueOf(1, FIREFOX);
   assert.deepEqual(await scaler.pass(10), []);
 });
 
@@ -156,4 +159,9 @@ Deno.test("thousands of kinds of unclaimed request make a few findings, which co
   await scaler.pass(100, { chrome: linux("131.0") });
   const counts = (await scaler.findings()).map(({ count }) => count);
   assert.deepEqual(counts, [2990, ...Array(10).fill(1)]);
+});
+
+Deno.test("docs/troubleshooting.md explains every type of finding", () => {
+  const docs = Deno.readTextFileSync(`${ROOT}docs/troubleshooting.md`);
+  assert.deepEqual(Object.keys(FINDING_TYPES).filter((type) => !docs.includes(`- **\`${type}\`**`)), []);
 });
