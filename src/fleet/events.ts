@@ -3,7 +3,6 @@ import type { ScalerError } from "../base/errors.ts";
 import type { Demand } from "../counting/number.ts";
 import type { GridTarget } from "../grid/target.ts";
 import type { FleetPlan, GridFleet } from "./grid_fleet.ts";
-import type { Roster } from "./roster.ts";
 import type { Label, Trigger } from "./trigger.ts";
 
 interface EventMap {
@@ -22,6 +21,4 @@ interface EventMap {
 }
 
 /** What the server does, for the log and the metrics. Listeners run before the call is answered, so they are brief. */
-export class Events extends EventEmitter<EventMap> {
-  roster!: Roster;
-}
+export class Events extends EventEmitter<EventMap> {}

@@ -8,9 +8,7 @@ import { PORT_LIMITS } from "../net/limits.ts";
 import { addressOf, requestCost } from "../net/peer.ts";
 import { Port } from "../net/port.ts";
 import { readThroughStream } from "../runtime/http_reads.ts";
-import type { Events } from "./events.ts";
-import { collectMetrics } from "./metrics.ts";
-import type { Clock } from "./recent.ts";
+import { type Body, PageMaker } from "./page_maker.ts";
 
 /** Milliseconds that a peer may stay silent. */
 const IDLE_TIME = 10_000;
@@ -21,7 +19,7 @@ const PACE = 50_000;
 
 export interface Page {
   readonly type: string;
-  readonly body: string;
+  readonly body: Body;
   /** 200 if left out. */
   readonly status?: number;
   readonly headers?: OutgoingHttpHeaders;
@@ -29,15 +27,6 @@ export interface Page {
 
 /** Makes a path's page. It is not told of the request, because requests that wait together share one page. */
 export type Route = () => Page | Promise<Page>;
-
-/** Serves `/metrics`, and `/healthz` for probes that cannot speak gRPC over TLS. */
-export function createHttpServer(events: Events, now: Clock, isServing: () => boolean): Server {
-  const metrics = collectMetrics(events, now);
-  return serveRoutes({
-    "/metrics": async () => ({ type: metrics.contentType, body: await metrics.render() }),
-    "/healthz": () => isServing() ? plain(200, "ok") : plain(503, "stopping"),
-  });
-}
 
 export function plain(status: number, line: string): Page {
   return { status, type: "text/plain; charset=utf-8", body: `${line}\n` };
@@ -56,9 +45,11 @@ export function serveRoutes(routes: Record<string, Route>): Server {
   });
   Object.assign(server, { pauseOnConnect: true });
   server.removeAllListeners("connection").on("connection", (connection) => port.accept(connection));
-  const queues = new Map(Object.entries(routes).map(([path, route]) => [path, queueFor(route, port)]));
-  const notFound = queueFor(() => plain(404, `the paths are ${listed([...queues.keys()])}`), port);
-  const notAllowed = queueFor(() => ({ ...plain(405, "use GET"), headers: { allow: "GET, HEAD" } }), port);
+  const maker = new PageMaker();
+  const queue = (route: Route): (response: ServerResponse) => void => queueFor(route, port, maker);
+  const queues = new Map(Object.entries(routes).map(([path, route]) => [path, queue(route)]));
+  const notFound = queue(() => plain(404, `the paths are ${listed([...queues.keys()])}`));
+  const notAllowed = queue(() => ({ ...plain(405, "use GET"), headers: { allow: "GET, HEAD" } }));
 
   return server.on("request", ({ method, url = "", rawHeaders, socket }, response) => {
     const peer = port.peerAt(addressOf(socket));
@@ -72,25 +63,51 @@ export function serveRoutes(routes: Record<string, Route>): Server {
 }
 
 /** Answers each request with a page that was made after it arrived, one page at a time. */
-function queueFor(route: Route, port: Port): (response: ServerResponse) => void {
+function queueFor(route: Route, port: Port, maker: PageMaker): (response: ServerResponse) => void {
   const waiting = new Set<ServerResponse>();
   let isBusy = false;
 
   async function answerWaiting(): Promise<void> {
-    const batch = [...waiting];
+    const [first, ...others] = [...waiting] as [ServerResponse, ...ServerResponse[]];
     const start = performance.now();
-    const { status = 200, type, body, headers } = await Promise.try(route).catch(failure);
-    const bytes = Buffer.from(body);
-    const rest = delay(REST * (performance.now() - start));
-    for (const response of batch) {
-      const peer = port.peerAt(addressOf(response.req.socket));
-      if (!waiting.delete(response) || !peer) continue;
-      const framing = { "content-type": type, "content-length": bytes.length, connection: "close" };
-      response.writeHead(status, { ...headers, ...framing }).end(bytes);
-      port.charge(peer, 0);
-      if (bytes.length > PACE) await delay(bytes.length / PACE);
+    const page = await Promise.try(route).catch(failure);
+    let cost = performance.now() - start;
+    // The first reader gets each chunk as it is made, so a page is held whole only if others wait for it too.
+    const kept: Buffer[] = [];
+    try {
+      cost += await maker.make(page.body, (text) => {
+        const chunk = Buffer.from(text);
+        send(first, page, chunk);
+        if (others.length > 0) kept.push(chunk);
+      });
+    } catch (error) {
+      // The status may have been sent, so only a cut connection can tell that the page is not whole.
+      failure(error);
+      for (const response of [first, ...others]) waiting.delete(response.destroy());
+      return;
+    }
+    waiting.delete(first);
+    first.end();
+
+    const rest = delay(REST * cost);
+    const length = kept.reduce((sum, chunk) => sum + chunk.length, 0);
+    for (const response of others) {
+      if (length > PACE && waiting.has(response)) await delay(length / PACE);
+      for (const chunk of kept) send(response, page, chunk);
+      waiting.delete(response);
+      response.end();
     }
     await rest;
+  }
+
+  function send(response: ServerResponse, { status = 200, type, headers }: Page, chunk: Buffer): void {
+    const peer = port.peerAt(addressOf(response.req.socket));
+    if (!waiting.has(response) || !peer) return;
+    if (!response.headersSent) {
+      response.writeHead(status, { ...headers, "content-type": type, connection: "close" });
+    }
+    response.write(chunk);
+    port.charge(peer, 0);
   }
 
   return async (response) => {

@@ -15,7 +15,7 @@ export async function servePages(parts: Omit<Sources, "ledger">, isServing: () =
     "content-security-policy": await contentSecurityPolicy(),
     "x-content-type-options": "nosniff",
   };
-  const page = (type: string, body: Iterable<string>): Page => ({ type, body: [...body].join(""), headers });
+  const page = (type: string, body: Iterable<string>): Page => ({ type, body, headers });
   /** The status is taken only when its page's turn has come. */
   function* fromStatus(write: (status: Status) => Iterable<string>): Generator<string> {
     yield* write(statusOf(sources));

@@ -1,17 +1,17 @@
 // The series of each trigger, written here line by line: prom-client would hold all 17,000 of 1,000 triggers at once,
 // and takes seven times as long.
 import type { Demand } from "../../counting/number.ts";
-import type { PoolPlan } from "../../counting/plan.ts";
 import { type Account, NODE_STATES, type NodeState } from "../ledger.ts";
 import { arrivalSeconds, poolPlanOf, type Sources, waitingSeconds } from "../standing.ts";
 
 export const PREFIX = "selenium_grid_scaler_";
 
-/** What one trigger has to show. */
+/** What one trigger has to show. It holds no plan, which a scrape in progress would keep alive. */
 interface Sample {
   /** What KEDA last got, which may be from an earlier plan. */
   readonly answer: Demand;
-  readonly plan: PoolPlan;
+  readonly states: Record<NodeState, number>;
+  readonly arrival: number | undefined;
   readonly account: Account;
   readonly waited: number;
 }
@@ -67,7 +67,7 @@ const FAMILIES: Family[] = [
   {
     name: "nodes",
     help: "The pool's Nodes on the Grid.",
-    value: ({ plan }, state) => plan.census.states[state],
+    value: ({ states }, state) => states[state],
     byState: true,
   },
   {
@@ -86,7 +86,7 @@ const FAMILIES: Family[] = [
   {
     name: "node_arrival_seconds",
     help: "Time from asking for a Node until it is on the Grid: the median of the last nine.",
-    value: ({ plan }) => arrivalSeconds(plan),
+    value: ({ arrival }) => arrival,
     highest: true,
   },
 ];
@@ -134,7 +134,8 @@ function samplesByLabels({ roster, ledger, now }: Sources): Map<string, Sample[]
     if (sharing.some((other) => other.account === account)) continue;
     sharing.push({
       answer: trigger.outcome as Demand,
-      plan,
+      states: plan.census.states,
+      arrival: arrivalSeconds(plan),
       account,
       waited: waitingSeconds(plan, fleet!.latest!),
     });

@@ -1,1 +1,0 @@
-export type { Clock } from "../base/recent.ts";

@@ -1,0 +1,45 @@
+import assert from "node:assert/strict";
+import { listen } from "../../src/net/listen.ts";
+import { plain, serveRoutes } from "../../src/telemetry/http.ts";
+import { scalerWithClock } from "../support/clocked.ts";
+import { fakeGrid, queueOf } from "../support/grid.ts";
+import { triggerOf } from "../support/pools.ts";
+import { until } from "../support/process.ts";
+
+Deno.test("a probe is answered while a long page is being made, and one that fails halfway is cut off", async () => {
+  let [made, isProbed] = [0, false];
+  function* untilProbed() {
+    for (; !isProbed && made < 1e4; made++) yield "x".repeat(20_000);
+    throw new RangeError("halfway");
+  }
+  const server = serveRoutes({
+    "/long": () => ({ type: "text/plain", body: untilProbed() }),
+    "/next": () => ({ type: "text/plain", body: Array(3).fill("é".repeat(10_000)) }),
+    "/probe": () => (isProbed = true, plain(200, "ok")),
+  });
+  const address = await listen(server, { host: "127.0.0.1", port: 0 });
+  using _ = { [Symbol.dispose]: () => server.close() };
+  const get = (path) =>
+    fetch(`http://${address}${path}`).then(async (each) => `${each.status} ${await each.text()}`);
+
+  const long = assert.rejects(get("/long"));
+  await until("the first piece", () => made > 0);
+  assert.equal(await get("/probe"), "200 ok\n");
+  await long;
+  assert.ok(made < 1e4);
+  assert.equal(await get("/next"), `200 ${"é".repeat(30_000)}`);
+});
+
+Deno.test("each page of 1,000 triggers with names of Kubernetes's greatest length is sent whole", async () => {
+  using grid = await fakeGrid(queueOf(0));
+  await using scaler = await scalerWithClock(grid.url);
+  const names = Array.from({ length: 1000 }, (_, i) => `pool-${i}-`.padEnd(63, "x"));
+  await Promise.all(
+    names.map((name) =>
+      scaler.client.poll({ namespace: "n".repeat(63), name, scalerMetadata: triggerOf(name.slice(0, 40)) })
+    ),
+  );
+  for (const path of ["/", "/status.json", "/metrics"]) {
+    assert.equal(new Set((await (await scaler.get(path)).text()).match(/pool-\d+-/g)).size, 1000, path);
+  }
+});
