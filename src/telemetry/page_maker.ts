@@ -1,8 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { collectIfShort } from "../runtime/garbage.ts";
 
-/** Characters of a page that are made in one turn of the event loop, so that a poll waits little for its own. */
+/** Characters of a page that are passed on together. */
 const CHUNK = 16_384;
+/** Milliseconds of work before others get a turn. More would hold polls up, and less would starve a scrape among them. */
+const TURN = 4;
 
 /** A long page comes in pieces, which are made as they are asked for. */
 export type Body = string | Iterable<string>;
@@ -24,9 +26,11 @@ async function inChunks(pieces: Iterable<string>, onChunk: (chunk: string) => vo
   let [chunk, cost, start] = ["", 0, performance.now()];
   for (const piece of pieces) {
     chunk += piece;
-    if (chunk.length < CHUNK) continue;
-    onChunk(chunk);
-    chunk = "";
+    if (chunk.length >= CHUNK) {
+      onChunk(chunk);
+      chunk = "";
+    }
+    if (performance.now() - start < TURN) continue;
     collectIfShort();
     cost += performance.now() - start;
     await nextTurn();

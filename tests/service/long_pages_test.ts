@@ -7,9 +7,12 @@ import { triggerOf } from "../support/pools.ts";
 import { until } from "../support/process.ts";
 
 Deno.test("a probe is answered while a long page is being made, and one that fails halfway is cut off", async () => {
-  let [made, isProbed] = [0, false];
+  let [isBegun, isProbed, sawProbe] = [false, false, false];
   function* untilProbed() {
-    for (; !isProbed && made < 1e4; made++) yield "x".repeat(20_000);
+    isBegun = true;
+    yield "x".repeat(100_000);
+    for (const end = Date.now() + 30_000; !isProbed && Date.now() < end;) yield "";
+    sawProbe = isProbed;
     throw new RangeError("halfway");
   }
   const server = serveRoutes({
@@ -23,10 +26,10 @@ Deno.test("a probe is answered while a long page is being made, and one that fai
     fetch(`http://${address}${path}`).then(async (each) => `${each.status} ${await each.text()}`);
 
   const long = assert.rejects(get("/long"));
-  await until("the first piece", () => made > 0);
+  await until("the first piece", () => isBegun);
   assert.equal(await get("/probe"), "200 ok\n");
   await long;
-  assert.ok(made < 1e4);
+  assert.ok(sawProbe);
   assert.equal(await get("/next"), `200 ${"é".repeat(30_000)}`);
 });
 
