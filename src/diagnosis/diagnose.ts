@@ -1,8 +1,9 @@
 // The one diagnosis, for the log, the metrics, the status page and `explain`.
+import { mindingThresholds } from "./edits.ts";
 import { merged, type Suspicion } from "./finding.ts";
 import { drainingNodes, idleNodes } from "./idle.ts";
 import { keyFaults } from "./keys.ts";
-import { uncountedNodes, wrongSizes } from "./miscounted.ts";
+import { inactiveThoughBusy, uncountedNodes, wrongSizes } from "./miscounted.ts";
 import { resourceFaults } from "./resources.ts";
 import type { Scene } from "./scene.ts";
 import { claimedTwice, type Taken, takenKinds } from "./takers.ts";
@@ -17,16 +18,18 @@ export function diagnose(scene: Scene): Suspicion[] {
   const taken = (): Taken[] => kinds ??= takenKinds(scene);
   const stranded = [...unclaimedRequests(scene), ...besideIdlePods(taken, scene)];
   const explained = stranded.filter(({ certain, finding }) => certain && finding.type === "will-not-run");
-  return merged([
+  const suspicions = merged([
     ...stranded,
     ...waitingForNodes(scene, new Set(explained.flatMap(({ finding }) => finding.triggers))),
     ...besideFreeSlots(scene),
     ...claimedTwice(taken, scene),
     ...uncountedNodes(scene),
+    ...inactiveThoughBusy(scene),
     ...wrongSizes(scene),
     ...idleNodes(scene),
     ...drainingNodes(scene),
     ...resourceFaults(scene.pools),
     ...keyFaults(scene.pools, scene.plan),
   ]);
+  return mindingThresholds(suspicions, scene.pools);
 }

@@ -1,5 +1,6 @@
 // A fix that edits a manifest is worded from the edit itself, so that a test can apply just what is printed.
-import { printable } from "../base/text.ts";
+import { listed, printable } from "../base/text.ts";
+import type { Suspicion } from "./finding.ts";
 import type { NamedPool } from "./scene.ts";
 
 /** One change to a trigger or its resource. With neither `value` nor `renameTo`, the key is removed. */
@@ -10,13 +11,19 @@ export interface Edit {
   readonly key: string;
   readonly value?: string | number | string[];
   readonly renameTo?: string;
+  /** The triggers to change, where they are not the finding's own. */
+  readonly of?: string[];
 }
 
 export const COUNT_AS_FLEET: Edit = { in: "metadata", key: "counting", value: "fleet" };
 export const NO_THRESHOLD: Edit = { in: "metadata", key: "activationThreshold" };
 
-/** Edits that let pools take more requests. A threshold would hold back those that other pools serve today. */
-export function widening(pools: readonly NamedPool[], edits: Edit[], more = ""): ReturnType<typeof editing> {
+/** Edits that change what pools count. A threshold could then hold back a request that gets a Node today. */
+export function recounting(
+  pools: readonly NamedPool[],
+  edits: Edit[],
+  more = "",
+): ReturnType<typeof editing> {
   const holdsBack = pools.some(({ pool }) => pool.activationThreshold > 0);
   return editing(pools, holdsBack ? [...edits, NO_THRESHOLD] : edits, more);
 }
@@ -29,6 +36,31 @@ export function editing(
 ): { fix: string; edits: Edit[] } {
   const shown = edits.map((edit) => ({ ...edit, key: printable(edit.key) }));
   return { fix: carefully(pools, shown.map(describe).join(" and ") + more), edits: shown };
+}
+
+/** A pool that leaves KEDA's rule may lose requests to any pool of its browser, and none of those may hold them back. */
+export function mindingThresholds(suspicions: Suspicion[], pools: readonly NamedPool[]): Suspicion[] {
+  const browserOf = ({ pool }: NamedPool): string => pool.browserName.toLowerCase();
+  const holding = Map.groupBy(pools.filter(({ pool }) => pool.activationThreshold > 0), browserOf);
+  if (holding.size === 0) return suspicions;
+  const browsers = new Map(pools.map((named) => [named.name, browserOf(named)]));
+  return suspicions.map((suspicion) => {
+    const { triggers, fix, edits } = suspicion.finding;
+    if (!edits?.some(({ key, value }) => key === COUNT_AS_FLEET.key && value === COUNT_AS_FLEET.value)) {
+      return suspicion;
+    }
+    const own = new Set(triggers);
+    const of = [...new Set(triggers.map((name) => browsers.get(name)!))]
+      .flatMap((browser) => holding.get(browser) ?? []).map(({ name }) => name).filter((name) =>
+        !own.has(name)
+      );
+    if (of.length === 0) return suspicion;
+    const remedy = {
+      fix: `${describe(NO_THRESHOLD)} from ${listed(of)}, and then ${fix}`,
+      edits: [{ ...NO_THRESHOLD, of }, ...edits],
+    };
+    return { ...suspicion, finding: { ...suspicion.finding, ...remedy } };
+  });
 }
 
 /** Adds a warning to advice that changes these pools' resources, unless none of them can lose a Job by it. */

@@ -55,7 +55,7 @@ function mayStrand(
     ...named.pool.browserName ? [plain, { ...plain, downloads: true }] : [],
     ...[...plan?.waiting ?? [], ...plan?.placed ?? []].map(({ request }) => request),
   ];
-  const [today, changed] = [takenBy([named]), takenBy([{ name: named.name, pool: after }])];
+  const [today, changed] = [takenBy([named], true), takenBy([{ name: named.name, pool: after }])];
   const others = pools.filter((other) => other !== named);
   // The edit changes which pool a request prefers, and one with a threshold may never start a Node for it.
   if (after.activationThreshold > 0 && others.length > 0) return true;
@@ -70,7 +70,8 @@ function mayStrand(
     !(dropped.every(takenBy(settled)) && dropped.filter(({ downloads }) => downloads).every(takenBy(seen)));
 }
 
-function takenBy(pools: readonly NamedPool[]): (request: Capabilities) => boolean {
+/** @param orTried Counts a request for which a pool would try one Node, because it has seen only static ones. */
+function takenBy(pools: readonly NamedPool[], orTried = false): (request: Capabilities) => boolean {
   const bidders = biddersFor(pools.map(({ pool, plan }) => ({ pool, offer: plan?.offer })));
-  return (request) => claimsTo(request, bidders).some(({ doubtful }) => !doubtful);
+  return (request) => claimsTo(request, bidders).some(({ doubtful }) => orTried || !doubtful);
 }

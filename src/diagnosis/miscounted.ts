@@ -3,7 +3,7 @@ import { plural } from "../base/text.ts";
 import type { NodeKind } from "../counting/details.ts";
 import { kedaOwns } from "../counting/keda_rule.ts";
 import { describes } from "../counting/ownership.ts";
-import { carefully, COUNT_AS_FLEET, editing, widening } from "./edits.ts";
+import { carefully, COUNT_AS_FLEET, editing, NO_THRESHOLD, recounting } from "./edits.ts";
 import { faultOf, suspect, type Suspicion } from "./finding.ts";
 import { contradictions } from "./nearest.ts";
 import { isUnread, offersOwnNodes, type PlannedPool, podFinder, type Scene } from "./scene.ts";
@@ -50,7 +50,7 @@ function uncounted(named: PlannedPool, { stereotype, busy, workload }: NodeKind)
     : pool.counting === "keda"
     ? {
       problem: `${whose}, which counts by KEDA's rule, to which a blank field is no wildcard`,
-      ...widening([named], [COUNT_AS_FLEET], ` in ${name}`),
+      ...recounting([named], [COUNT_AS_FLEET], ` in ${name}`),
     }
     : {
       problem: `${whose}, but do not bear its name, and other Nodes fit its trigger better`,
@@ -64,11 +64,31 @@ function uncounted(named: PlannedPool, { stereotype, busy, workload }: NodeKind)
   });
 }
 
+/** After its cooldown KEDA takes an inactive Deployment down to its minimum, however many tests it runs. */
+export function inactiveThoughBusy({ pools }: Scene): Suspicion[] {
+  return pools.filter((named) => {
+    const { pool, plan: { census, demand }, manifest } = named;
+    return census.kind === "replica" && census.states.busy > 0 && offersOwnNodes(named) && !demand.active &&
+      pool.includeOngoingSessions && demand.ongoing > 0 && !manifest?.resource?.minReplicaCount;
+  }).map((named) =>
+    suspect("uncounted-nodes", {
+      count: named.plan.census.states.busy,
+      subject: `in the pool ${named.name}`,
+      problem:
+        `its activationThreshold is ${named.pool.activationThreshold}, so KEDA takes the pool for inactive, ` +
+        "and with no minReplicaCount scales it to zero",
+      ...editing([named], [NO_THRESHOLD], ` from ${named.name}`),
+      triggers: [named.name],
+    })
+  );
+}
+
 export function* wrongSizes({ pools }: Scene): Generator<Suspicion> {
   for (const named of pools) {
     const { name, pool, plan: { offer: { size, source }, census } } = named;
     const stated = pool.nodeMaxSessions ?? (pool.counting === "keda" ? 1 : undefined);
     if (stated === undefined) continue;
+    const countsSessions = pool.counting === "keda" && pool.includeOngoingSessions;
     if (stated !== size && source !== "trigger" && offersOwnNodes(named)) {
       const edit = { in: "metadata", key: "nodeMaxSessions", value: String(size) } as const;
       const proviso = size > stated && census.kind !== "replica"
@@ -78,14 +98,14 @@ export function* wrongSizes({ pools }: Scene): Generator<Suspicion> {
         effect: size < stated ? "blocks" : "wastes",
         problem: `nodeMaxSessions is ${stated}, but its Nodes run ${plural(size, "session")} at once, ` +
           `so too ${size < stated ? "few" : "many"} are started`,
-        ...editing([named], [edit], proviso),
+        ...recounting([named], size > 1 && countsSessions ? [edit, COUNT_AS_FLEET] : [edit], proviso),
       });
     }
-    if (stated > 1 && pool.counting === "keda" && pool.includeOngoingSessions) {
+    if (stated > 1 && countsSessions) {
       yield faultOf("node-max-sessions", name, {
         problem:
           `nodeMaxSessions is ${stated}, but KEDA's number counts each running session as a whole Node`,
-        ...widening([named], [COUNT_AS_FLEET]),
+        ...recounting([named], [COUNT_AS_FLEET]),
       });
     }
   }

@@ -5,7 +5,7 @@ import { type Capabilities, DOWNLOADS, sameIgnoringCase } from "../counting/capa
 import { kedaClaims } from "../counting/keda_rule.ts";
 import { hasBrowser } from "../counting/ownership.ts";
 import { gridPlatform } from "../counting/platforms.ts";
-import { carefully, COUNT_AS_FLEET, widening } from "./edits.ts";
+import { carefully, COUNT_AS_FLEET, recounting } from "./edits.ts";
 import type { Finding } from "./finding.ts";
 import { allows, contradictions, type Gap } from "./nearest.ts";
 import type { PlannedPool } from "./scene.ts";
@@ -57,7 +57,7 @@ function withDownloads(request: Capabilities, { named, stereotype, keys }: Gap):
   const edit = { in: "metadata", key: "enableManagedDownloads", value: "true" } as const;
   const isRefused = named.pool.counting === "keda" &&
     !kedaClaims({ ...named.pool, downloads: true }, request);
-  return widening([named], isRefused ? [edit, COUNT_AS_FLEET] : [edit], ` in ${named.name}${nodes}`);
+  return recounting([named], isRefused ? [edit, COUNT_AS_FLEET] : [edit], ` in ${named.name}${nodes}`);
 }
 
 /** Its pods register less than they could, or something else than their trigger says. */

@@ -3,7 +3,7 @@ import { listed } from "../base/text.ts";
 import { claimsTo, takersOf } from "../counting/claims.ts";
 import { kedaClaims } from "../counting/keda_rule.ts";
 import type { Waiting } from "../counting/queue.ts";
-import { COUNT_AS_FLEET, widening } from "./edits.ts";
+import { COUNT_AS_FLEET, recounting } from "./edits.ts";
 import { type Finding, MINUTE, suspect, type Suspicion, total } from "./finding.ts";
 import { biddersFor, isUnread, type PlannedPool, resourceKey, type Scene } from "./scene.ts";
 import { subjectOf } from "./wording.ts";
@@ -69,5 +69,8 @@ function causeOf(rivals: PlannedPool[]): { why: string } & Pick<Finding, "fix" |
       fix: "unless that is meant, keep the pools of one browser in one namespace",
     };
   }
-  return { why: "KEDA's rule judges each trigger alone", ...widening(rivals, [COUNT_AS_FLEET], " in each") };
+  return {
+    why: "KEDA's rule judges each trigger alone",
+    ...recounting(rivals, [COUNT_AS_FLEET], " in each"),
+  };
 }

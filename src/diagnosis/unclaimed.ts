@@ -6,7 +6,7 @@ import { gridMatches } from "../counting/grid_matcher.ts";
 import type { Plan } from "../counting/plan.ts";
 import { isOwnBrowser } from "../counting/pool.ts";
 import type { Waiting } from "../counting/queue.ts";
-import { COUNT_AS_FLEET, widening } from "./edits.ts";
+import { COUNT_AS_FLEET, recounting } from "./edits.ts";
 import { stoppedPolling } from "./failures.ts";
 import { suspect, type Suspicion, total } from "./finding.ts";
 import { allows, meetsConditions, nearest } from "./nearest.ts";
@@ -78,7 +78,7 @@ function nobodys({ request, count }: Waiting, { pools }: Scene): Suspicion {
   const words = keys.length === 0 && pool.counting === "keda"
     ? {
       problem: `${name} could take them, but it counts by KEDA's rule, to which a blank field is no wildcard`,
-      ...widening([named], [COUNT_AS_FLEET], ` in ${name}`),
+      ...recounting([named], [COUNT_AS_FLEET], ` in ${name}`),
     }
     : {
       problem: `nearest is ${name}: ${describeDifferences(differences, "in the request", where)}`,

@@ -188,6 +188,19 @@ Deno.test("busy pods that their pool does not count; static Nodes are left alone
   assert.equal(report.findings[1].fix, 'make its Nodes register browserVersion "128", as its trigger says');
 });
 
+Deno.test("a threshold that leaves a busy Deployment inactive, unless it has a minimum", async () => {
+  const pool = (name, spec) =>
+    scaledJob(name, { browserName: name, activationThreshold: "2" }, { kind: "ScaledObject", spec });
+  const nodes = ["zero", "one"].flatMap((name) =>
+    podsOf(name, 2, { browserName: name }, { busy: 1, replicas: true })
+  );
+  const { findings } = await explain(
+    [pool("zero"), pool("one", { minReplicaCount: 1 })],
+    sampleResponse(nodes, []),
+  );
+  assert.deepEqual(summary(findings), ["uncounted-nodes 2 zero"]);
+});
+
 Deno.test("advice that would make things worse is not given", async () => {
   const edge = { browserName: "MicrosoftEdge", sessionBrowserName: "msedge" };
   const { findings } = await explain(

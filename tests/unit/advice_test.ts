@@ -78,27 +78,25 @@ function explained({ pools, manifests, statics, queue }) {
 /** Does what the edits say, and checks that the printed fix says the same. */
 function applied(setUp, { fix, edits, triggers }) {
   const changed = structuredClone(setUp);
-  for (const name of triggers) {
-    const { metadata: { annotations }, spec } = changed.manifests.find(({ metadata }) =>
-      metadata.name === name
-    );
-    const [trigger] = spec.triggers;
-    for (const { in: place, key, value, renameTo } of edits) {
+  for (const { in: place, key, value, renameTo, of = triggers } of edits) {
+    const said = value === undefined
+      ? `remove ${place === "annotations" ? "the annotation " : ""}${key}`
+      : `${key}: ${JSON.stringify(value)}`;
+    assert.ok(fix.includes(renameTo ? `rename ${key} to ${renameTo}` : said), fix);
+    for (const { metadata: { name, annotations }, spec } of changed.manifests) {
+      if (!of.includes(name)) continue;
       const path = place === "spec" ? key.split(".") : [key];
       const last = path.pop();
-      const root = { annotations, spec, trigger, metadata: trigger.metadata }[place];
+      const root =
+        { annotations, spec, trigger: spec.triggers[0], metadata: spec.triggers[0].metadata }[place];
       const parent = path.reduce((object, key) => object[key] ??= {}, root);
       if (renameTo) parent[renameTo] = parent[last];
       if (value === undefined) delete parent[last];
       else parent[last] = typeof value === "number" ? `${value}` : value;
-      const said = value === undefined
-        ? `remove ${place === "annotations" ? "the annotation " : ""}${key}`
-        : `${key}: ${JSON.stringify(value)}`;
-      assert.ok(fix.includes(renameTo ? `rename ${key} to ${renameTo}` : said), fix);
     }
-    if (fix.includes("SE_NODE_ENABLE_MANAGED_DOWNLOADS=true")) {
-      Object.assign(changed.pools.find((pool) => pool.name === name).image, DOWNLOADS);
-    }
+  }
+  if (fix.includes("SE_NODE_ENABLE_MANAGED_DOWNLOADS=true")) {
+    Object.assign(changed.pools.find(({ name }) => name === triggers[0]).image, DOWNLOADS);
   }
   return changed;
 }
