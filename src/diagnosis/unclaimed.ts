@@ -84,7 +84,7 @@ function nobodys({ request, count }: Waiting, { pools }: Scene): Suspicion {
       problem: `nearest is ${name}: ${describeDifferences(differences, "in the request", where)}`,
       ...remedyFor(request, gap, pools, false),
     };
-  return suspect("unclaimed", { count, subject, ...words, triggers: [name], differences }, { key: subject });
+  return suspect("unclaimed", { count, subject, ...words, triggers: [name], differences });
 }
 
 /** Static Nodes are meant to have a queue, so a running scaler never reports this. */

@@ -141,7 +141,8 @@ Deno.test("a fix that edits a manifest clears its finding, and strands or overlo
       setUp.pools.forEach(({ busy, kind }, i) => {
         const [was, is] = [before, after].map(({ triggers }) => triggers[i]);
         assert.ok(is.ongoing >= Math.min(was.ongoing, busy), `${context}: ${is.name} counts fewer`);
-        const isKept = ({ metric, active }) => active && metric >= busy;
+        // A number that is made of waiting requests alone covers the busy replicas only by chance.
+        const isKept = ({ metric, newNodes, active }) => active && metric >= busy && metric > newNodes;
         assert.ok(
           kind === "job" || busy === 0 || isKept(is) || !isKept(was),
           `${context}: ${is.name} shrinks`,
