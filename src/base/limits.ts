@@ -34,10 +34,6 @@ export const LIMITS = {
   name: 256,
   /** Queries in flight at once: to the scaler's own Grid, to those that timed out last time, and to the others. */
   queries: { own: 4, hung: 16, healthy: 64 },
-  /** Bytes of one gRPC message: more than any Kubernetes object, so that GetMetricSpec never fails. */
-  message: 2 * MIB,
-  /** Open connections to one listening port. */
-  connections: 512,
   /** Grids whose queries the metrics show. */
   rememberedGrids: 100,
 } as const;

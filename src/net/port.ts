@@ -26,6 +26,7 @@ const QUIET_TIME = 60_000;
 
 export class Port {
   readonly #name: string;
+  readonly #connections: number;
   readonly #serve: (connection: Socket, peer: Peer) => void;
   /** By address, the oldest first. */
   readonly #peers = new Map<string, Peer>();
@@ -37,7 +38,12 @@ export class Port {
   #warnedAt = -Infinity;
 
   /** @param serve Gives a connection that has been let in to its server. It must lead to a call of `pace`. */
-  constructor(name: string, serve: (connection: Socket, peer: Peer) => void) {
+  constructor(
+    name: string,
+    serve: (connection: Socket, peer: Peer) => void,
+    connections: number = PORT_LIMITS.connections,
+  ) {
+    this.#connections = connections;
     this.#name = name;
     this.#serve = serve;
   }
@@ -130,8 +136,8 @@ export class Port {
     const namesake = this.#peers.get(peer.address);
     if (namesake) this.evict(namesake, "address");
     // Refusing new connections would let silent peers fail the probes. The newer half is given time to speak.
-    if (this.#peers.size >= PORT_LIMITS.connections) {
-      const older = this.#peers.values().take(PORT_LIMITS.connections / 2);
+    if (this.#peers.size >= this.#connections) {
+      const older = this.#peers.values().take(this.#connections / 2);
       this.evict(least(older, ({ answered, requests }) => answered + Math.sign(requests)), "connections");
     }
     this.#peers.set(peer.address, peer);

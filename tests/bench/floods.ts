@@ -7,10 +7,10 @@ import { setTimeout as delay } from "node:timers/promises";
 import tls from "node:tls";
 import { parseArgs } from "node:util";
 import { BUNDLE } from "../../scripts/deno.ts";
-import { MIB } from "../../src/base/limits.ts";
 import { certificate, clientSecurity } from "../support/certificates.ts";
+import { podLimits } from "../support/cgroup.ts";
 import { fakeGrid, queueOf } from "../support/grid.ts";
-import { run, start, tempDir, usageOf } from "../support/process.ts";
+import { start, tempDir, usageOf } from "../support/process.ts";
 import { connect, launch, runScaler } from "../support/scaler.ts";
 import { floodsOf } from "./flood_kinds.ts";
 
@@ -49,19 +49,6 @@ function flood({ name, slow, quick, ports, ca, from }) {
     }
   }
   for (let i = 0; i < connections; i++) keepSending();
-}
-
-/** A memory cgroup (v1) of 128 MiB inside this process's own, where the machine allows one. */
-async function smallCgroup() {
-  const script = `dir=/sys/fs/cgroup/memory$(sed -n 's/^[0-9]*:memory://p' /proc/self/cgroup)/floods-$$ &&
-    test -f "\${dir%/*}"/memory.limit_in_bytes &&
-    mkdir "$dir" && echo ${128 * MIB} > "$dir"/memory.limit_in_bytes && printf %s "$dir"`;
-  const { stdout: path } = await run(["sh", "-c", script]);
-  return {
-    path,
-    enter: path ? ["sh", "-c", 'echo $$ > "$0"/cgroup.procs && exec "$@"', path] : [],
-    [Symbol.asyncDispose]: () => path && run(["rmdir", path]),
-  };
 }
 
 /** Repeats `attempt` until `end`, and gives its slowest time in milliseconds, or its first failure. */
@@ -150,14 +137,14 @@ async function measure(name, cgroup, pair) {
 }
 
 async function measureAll() {
-  await using cgroup = await smallCgroup();
+  await using cgroup = await podLimits("memory");
   const pair = options.tls && await certificate("scaler");
   const names = Object.keys(floodsOf({}, {})).filter((name) =>
     wanted.length === 0 || wanted.some((part) => name.includes(part))
   );
   const line = (name, cells, note) =>
     console.log(name.padEnd(26) + cells.map((cell) => cell.padStart(11)).join(""), note);
-  console.log(cgroup.path ? "In a cgroup of 128 MiB." : "With no cgroup: this machine allows none.");
+  console.log(cgroup.limited ? "In a cgroup of 128 MiB." : "With no cgroup: this machine allows none.");
   line("Flood", ["Peak MiB", "Round ms", "Probes ms", "Scrape ms"], "");
   let failed = names.length === 0;
   for (const name of names) {
