@@ -26,7 +26,10 @@ await deno(
   `--output=${scratch}/main.js`,
   "src/main.ts",
 );
-await Deno.rename(`${scratch}/main.js`, BUNDLE);
+// Deno gives the libraries their `require` by a search of the minified text, which misses a variable named `$`.
+const prelude =
+  'import { createRequire } from "node:module";\nconst require = createRequire(import.meta.url);\n';
+await Deno.writeTextFile(BUNDLE, prelude + await Deno.readTextFile(`${scratch}/main.js`));
 await Deno.remove(scratch, { recursive: true });
 await Deno.writeTextFile("dist/permissions.json", JSON.stringify(permissionConfig(GENERAL), null, 2));
 console.log(`Built ${BUNDLE}`);

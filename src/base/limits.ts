@@ -20,6 +20,8 @@ export const LIMITS = {
   remembered: 6 * MIB,
   /** Unlike stereotypes on one Node. */
   stereotypes: 1000,
+  /** Pairs of a pool and a kind of request that it could take, in one plan; and again for kinds of Node. */
+  claims: 50_000,
   /** Triggers that poll one Grid. */
   triggers: 1000,
   /** Bytes of the triggers for the scaler's own Grid, and again of all others. */

@@ -1,3 +1,5 @@
+import { ScalerError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
 import type { PoolMemory } from "./memory.ts";
 import type { Pool } from "./pool.ts";
 
@@ -38,4 +40,14 @@ function bestFirst(a: Claim, b: Claim): number {
   if (place >= 0) return Number(b.rank[place]) - Number(a.rank[place]);
   const [ours, theirs] = [a.member.pool.description, b.member.pool.description];
   return Number(ours > theirs) - Number(ours < theirs);
+}
+
+/** Gives a function that passes lists of claims on, until they add up to more than a plan has time and memory for. */
+export function claimLimiter(things: string): <C extends Claim>(claims: C[]) => C[] {
+  let total = 0;
+  return (claims) => {
+    if ((total += claims.length) <= LIMITS.claims) return claims;
+    const limit = `the limit of ${LIMITS.claims} pairs of a kind of ${things} and a pool that fits it`;
+    throw new ScalerError("limit", `is past ${limit}; make the triggers differ, or delete some`);
+  };
 }

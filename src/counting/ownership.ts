@@ -1,6 +1,6 @@
 // Gives each group of slots to its pool.
 import type { Capabilities } from "./capabilities.ts";
-import { type Claim, type Member, winnersOf } from "./contest.ts";
+import { type Claim, claimLimiter, type Member, winnersOf } from "./contest.ts";
 import { platformFits } from "./grid_matcher.ts";
 import { kedaOwns } from "./keda_rule.ts";
 import { recall } from "./memory.ts";
@@ -53,6 +53,7 @@ export function holdingsOf(
 
   const byResource = Map.groupBy(members, ({ pool }) => cutName(pool.resource));
   const byNamespace = Map.groupBy(members, ({ pool }) => pool.namespace);
+  const limited = claimLimiter("Node");
   let open: { group: SlotGroup; claims: NodeClaim[] }[] = [];
   for (const group of groups) {
     const namesakes = namesakesOf(group, byResource);
@@ -64,7 +65,8 @@ export function holdingsOf(
       if (named.length > 0) {
         give(group, winnersOf(named.map((member) => claimOf(member, group.stereotype, BY_NAME))));
       } else {
-        open.push({ group, claims: neighbours.flatMap((member) => describedBy(member, group)) });
+        const claims = limited(neighbours.flatMap((member) => describedBy(member, group)));
+        if (claims.length > 0) open.push({ group, claims });
       }
     }
   }

@@ -33,8 +33,7 @@ export interface Plan {
   readonly waiting: readonly Waiting[];
   /** Requests that free slots should take at once. */
   readonly placed: readonly (Waiting & { readonly stereotype: Capabilities })[];
-  /** Nodes that are no pool's. */
-  readonly unowned: readonly Unowned[];
+  /** The Grid's Nodes, and whose they are. Those of no pool are static, or another scaler's. */
   readonly nodeKinds: readonly NodeKind[];
   readonly nodes: number;
   readonly queued: number;
@@ -52,12 +51,6 @@ export interface PoolPlan {
   readonly memory: PoolMemory;
 }
 
-/** Like Nodes that are no pool's: static ones, or those of a pool that this scaler does not serve. */
-export interface Unowned extends Pick<SlotGroup, "stereotype" | "workload"> {
-  readonly nodes: number;
-  readonly busy: number;
-}
-
 /** What a snapshot shows of one pool's Nodes. */
 interface Sighting {
   readonly holding: Holding;
@@ -67,7 +60,10 @@ interface Sighting {
   readonly arrived: number;
 }
 
-/** @param now Milliseconds, on any clock that only goes forward. */
+/**
+ * @param now Milliseconds, on any clock that only goes forward.
+ * @throws {ScalerError} past the limit on claims.
+ */
 export function plan(snapshot: Snapshot, fleet: Fleet, now: number): Plan {
   const { members, warmingUp } = fleet;
   const groups = groupSlots(snapshot, members.map(({ pool }) => pool));
@@ -83,20 +79,12 @@ export function plan(snapshot: Snapshot, fleet: Fleet, now: number): Plan {
     const counted = count(member, sightings.get(member)!, allotments.get(member)!, keda, now);
     return warmingUp ? { ...counted, memory: {} } : counted;
   });
-  const owned = new Set(holdings.values().flatMap(({ groups }) => groups));
-  const unowned = groups.filter((group) => !owned.has(group)).map(({ stereotype, workload, shares }) => ({
-    stereotype,
-    workload,
-    nodes: shares.length,
-    busy: shares.filter(({ busy }) => busy > 0).length,
-  }));
   const nodeIds = warmingUp ? undefined : snapshot.nodes.map(({ id }) => id);
   return {
     pools,
     unclaimed: withKedaPools(unclaimed, members.map(({ pool }) => pool)),
     waiting: longestWaiting(snapshot.requests, placed),
     placed,
-    unowned,
     nodeKinds: nodeKindsOf(groups, members.map((member) => holdings.get(member)!)),
     nodes: snapshot.nodes.length,
     queued: snapshot.queue.length,

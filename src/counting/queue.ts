@@ -1,7 +1,7 @@
 // Shares out the queue: first to free slots, and then to the pools that must start Nodes.
 import { type Capabilities, likeness } from "./capabilities.ts";
 import { biddersOf, claimsTo, type RequestClaim, takersOf } from "./claims.ts";
-import type { Member } from "./contest.ts";
+import { claimLimiter, type Member } from "./contest.ts";
 import { facesOf, type Offer } from "./offers.ts";
 import type { Holding } from "./ownership.ts";
 import { place } from "./placement.ts";
@@ -53,8 +53,9 @@ export function allot(
   const bidders = snapshot.requests.length > 0
     ? biddersOf(new Map(pools.entries().map(([member, { offer }]) => [member, offer])))
     : [];
+  const limited = claimLimiter("request");
   const contestFor = (request: Capabilities): Contest => {
-    const claims = claimsTo(request, bidders);
+    const claims = limited(claimsTo(request, bidders));
     const takers = takersOf(warmingUp ? claims.filter(({ byKeda }) => byKeda) : claims);
     const home = takers.flatMap(({ member }) => pools.get(member)!.holding.groups);
     return { takers, home, heldBack: takers.length === 0 && claims.some(({ doubtful }) => !doubtful) };

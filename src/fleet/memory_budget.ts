@@ -37,13 +37,13 @@ export class MemoryBudget {
   }
 }
 
-function bytesOf({ pools, unclaimed, placed, unowned, nodeIds = [] }: Plan): number {
+function bytesOf({ pools, unclaimed, waiting, placed, nodeKinds, nodeIds = [] }: Plan): number {
   const capabilities = new Set<Capabilities>([
     ...pools.flatMap(({ offer }) => offer.stereotypes),
-    ...[...unclaimed, ...placed].map(({ request }) => request),
-    ...[...unowned, ...placed].map(({ stereotype }) => stereotype),
+    ...[...unclaimed, ...waiting, ...placed].map(({ request }) => request),
+    ...[...nodeKinds, ...placed].map(({ stereotype }) => stereotype),
   ]);
-  let bytes = nodeIds.length * BYTES_PER_NUMBER;
+  let bytes = nodeIds.length * BYTES_PER_NUMBER + nodeKinds.length * BYTES_PER_KEY;
   for (const { further } of capabilities) bytes += BYTES_PER_CAPABILITIES + further.size * BYTES_PER_KEY;
   for (const { memory } of pools) {
     bytes += BYTES_PER_POOL + (memory.turnover?.ids.length ?? 0) * 3 * BYTES_PER_NUMBER;

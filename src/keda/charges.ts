@@ -2,12 +2,12 @@
 import { Buffer } from "node:buffer";
 import { constants, type Http2Server, type Http2Session, type ServerHttp2Stream } from "node:http2";
 import type { Socket } from "node:net";
-import process from "node:process";
 import { ScalerError } from "../base/errors.ts";
 import { KIB, MIB } from "../base/limits.ts";
 import { PORT_LIMITS } from "../net/limits.ts";
 import { addressOf, type Peer, requestCost } from "../net/peer.ts";
 import type { Port } from "../net/port.ts";
+import { keepFromSession } from "../runtime/http2_reads.ts";
 import { stopReadsWhenFull } from "../runtime/tls_reads.ts";
 import { SCALER_SERVICE_NAME } from "./protocol.ts";
 
@@ -22,10 +22,10 @@ const CONFIRM_AFTER = 64 * KIB;
 export function chargeCalls(transport: Http2Server, port: Port, isSecure: boolean): void {
   transport.on(isSecure ? "secureConnection" : "connection", (socket: Socket) => {
     const peer = port.peerAt(addressOf(socket));
+    if (!peer) return void socket.destroy();
     if (isSecure) stopReadsWhenFull(socket);
-    // The session first takes what has already arrived, in a tick of its own.
-    if (peer) process.nextTick(() => port.pace(peer, socket));
-    else socket.destroy();
+    keepFromSession(socket);
+    port.pace(peer, socket);
   });
   transport.on("session", (session) => {
     const peer = port.peerAt(addressOf(session.socket));

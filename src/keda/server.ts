@@ -48,8 +48,7 @@ export async function serveGrpc(
   // The listener is ours, not grpc-js's, so that it can outlive a certificate and limit its connections.
   let injector: ConnectionInjector | undefined;
   const isSecure = settings.tlsCertFile !== undefined;
-  const connections = isSecure ? PORT_LIMITS.secureConnections : PORT_LIMITS.connections;
-  const port = new Port("gRPC", (connection) => injector!.injectConnection(connection), connections);
+  const port = new Port("gRPC", (connection) => injector!.injectConnection(connection), isSecure);
   const listener = createServer({ noDelay: true, pauseOnConnect: true }, (socket) => port.accept(socket));
   reachTransport(server, PORT_LIMITS, (transport) => chargeCalls(transport, port, isSecure));
   service.limitPolls(new PollBudget(port));

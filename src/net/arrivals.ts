@@ -12,12 +12,15 @@ const MAX_DELAY = 200;
 /** The line of new connections to a port. It moves slowly while peers are being closed, since those come back. */
 export class Arrivals {
   readonly #admit: (connection: Socket) => void;
+  readonly #gap: number;
   readonly #waiting: Socket[] = [];
   #isMoving = false;
   #opensAt = 0;
   #lastEvicted: string | undefined;
 
-  constructor(admit: (connection: Socket) => void) {
+  /** @param gap Milliseconds between two connections, even when no peer is being closed. */
+  constructor(admit: (connection: Socket) => void, gap: number) {
+    this.#gap = gap;
     this.#admit = admit;
   }
 
@@ -44,6 +47,7 @@ export class Arrivals {
     if (!this.#isMoving) return;
     setTimeout(() => this.#move(), 1);
     for (let i = 0; i < AT_ONCE && this.#waiting.length > 0 && performance.now() >= this.#opensAt; i++) {
+      if (this.#gap > 0) this.#opensAt = performance.now() + this.#gap;
       this.#admit(this.#waiting.shift()!);
     }
   }

@@ -4,8 +4,6 @@ import { KIB, MIB } from "../base/limits.ts";
 export const PORT_LIMITS = {
   /** Open connections. */
   connections: 128,
-  /** The same with TLS, where each has buffers in the runtime that cannot be charged for. */
-  secureConnections: 24,
   /** Further connections that wait to be let in. */
   arrivals: 1024,
   /** Bytes that all connections together may make the scaler hold. */

@@ -1,8 +1,10 @@
 import type { Socket } from "node:net";
+import { KIB } from "../base/limits.ts";
 import { PORT_LIMITS } from "./limits.ts";
 
 /** Bytes of the objects around a header's name or value. */
 const HEADER_TEXT = 64;
+const TLS_BUFFERS = 384 * KIB;
 
 /** One connection to a port, and its account. Sizes are in bytes. */
 export class Peer {
@@ -34,6 +36,12 @@ export class Peer {
     return this.held / (1 + this.answered);
   }
 
+  /** What the runtime's TLS may hold of its input. Those buffers grow with the input, and never shrink. */
+  get tlsBuffers(): number {
+    const isSecure = this.stream !== this.connection;
+    return isSecure ? Math.min(4 * (this.stream?.bytesRead ?? 0), TLS_BUFFERS) : 0;
+  }
+
   get unconfirmed(): number {
     return Math.max(0, (this.stream?.bytesWritten ?? 0) - this.confirmed);
   }
@@ -41,7 +49,8 @@ export class Peer {
   /** Brings `held` up to date, and gives its change. */
   addUp(): number {
     const before = this.held;
-    this.held = (this.stream?.readableLength ?? 0) + this.unparsed + this.requests + this.unconfirmed;
+    this.held = (this.stream?.readableLength ?? 0) + this.unparsed + this.requests + this.unconfirmed +
+      this.tlsBuffers;
     return this.held - before;
   }
 }

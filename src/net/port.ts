@@ -4,7 +4,7 @@
 import type { Socket } from "node:net";
 import process from "node:process";
 import { log } from "../base/log.ts";
-import { collectIfShort } from "../runtime/garbage.ts";
+import { collectIfShort, noteFlood } from "../runtime/garbage.ts";
 import { afterIdling } from "../runtime/idling.ts";
 import { Arrivals } from "./arrivals.ts";
 import { PORT_LIMITS } from "./limits.ts";
@@ -21,16 +21,17 @@ const TURN_TIME = { least: 10, most: 100 };
 const LIGHT = PORT_LIMITS.held / PORT_LIMITS.connections / 4;
 /** A peer that holds more than this is not read while it has polls in progress, since they will make room. */
 const HEAVY = PORT_LIMITS.held * 2 / 3;
+/** Milliseconds between two TLS connections. Each may fill its buffers before it can be charged for them. */
+const TLS_GAP = 25;
 /** Milliseconds between two warnings. */
 const QUIET_TIME = 60_000;
 
 export class Port {
   readonly #name: string;
-  readonly #connections: number;
   readonly #serve: (connection: Socket, peer: Peer) => void;
   /** By address, the oldest first. */
   readonly #peers = new Map<string, Peer>();
-  readonly #arrivals = new Arrivals((connection) => this.#admit(connection));
+  readonly #arrivals: Arrivals;
   /** Peers whose input waits to be read, the longest wait first. */
   readonly #backlog = new Set<Peer>();
   #held = 0;
@@ -38,12 +39,8 @@ export class Port {
   #warnedAt = -Infinity;
 
   /** @param serve Gives a connection that has been let in to its server. It must lead to a call of `pace`. */
-  constructor(
-    name: string,
-    serve: (connection: Socket, peer: Peer) => void,
-    connections: number = PORT_LIMITS.connections,
-  ) {
-    this.#connections = connections;
+  constructor(name: string, serve: (connection: Socket, peer: Peer) => void, isSecure = false) {
+    this.#arrivals = new Arrivals((connection) => this.#admit(connection), isSecure ? TLS_GAP : 0);
     this.#name = name;
     this.#serve = serve;
   }
@@ -94,6 +91,7 @@ export class Port {
   evict(peer: Peer, limit: string): void {
     if (!peer.connection) return;
     this.#arrivals.slowDown(peer.connection.remoteAddress, peer.held);
+    noteFlood(peer.tlsBuffers);
     if (performance.now() - this.#warnedAt > QUIET_TIME) {
       this.#warnedAt = performance.now();
       log.warn("closing connections that overload a port", { port: this.#name, limit, peer: peer.address });
@@ -136,8 +134,8 @@ export class Port {
     const namesake = this.#peers.get(peer.address);
     if (namesake) this.evict(namesake, "address");
     // Refusing new connections would let silent peers fail the probes. The newer half is given time to speak.
-    if (this.#peers.size >= this.#connections) {
-      const older = this.#peers.values().take(this.#connections / 2);
+    if (this.#peers.size >= PORT_LIMITS.connections) {
+      const older = this.#peers.values().take(PORT_LIMITS.connections / 2);
       this.evict(least(older, ({ answered, requests }) => answered + Math.sign(requests)), "connections");
     }
     this.#peers.set(peer.address, peer);

@@ -4,27 +4,41 @@ import v8 from "node:v8";
 import vm from "node:vm";
 import { MIB } from "../base/limits.ts";
 
-/** Below this resident size V8 is left to itself. */
-const ROOMY = 90 * MIB;
-/** Bytes by which the heap and its buffers may grow between two collections. */
-const GROWTH = 3 * MIB;
+/**
+ * A collection is forced once the process has this `resident` size, and its heap and buffers have grown so much. It
+ * takes tens of milliseconds, so KEDA's own load, which V8 copes with, should seldom meet one.
+ */
+const CALM = { resident: 106 * MIB, growth: 6 * MIB };
+const FLOODED = { resident: 90 * MIB, growth: 3 * MIB };
+/** Milliseconds for which a flood is taken to last after a connection was closed for it. */
+const FLOOD_TIME = 10_000;
 /** Milliseconds between two looks at the memory, which take 20 µs each. */
 const INTERVAL = 4;
 
 let collect: (() => void) | undefined;
 let lookedAt = 0;
 let lowest = Infinity;
+let floodedAt = -Infinity;
+let unseen = 0;
+
+/** Notes that a connection was closed for a flood. The runtime holds these bytes of it, unseen, until a collection. */
+export function noteFlood(bytes: number): void {
+  floodedAt = performance.now();
+  unseen += bytes;
+}
 
 /** Collects the garbage if memory is short and there is enough of it. It is cheap to call often. */
 export function collectIfShort(): void {
   if (performance.now() - lookedAt < INTERVAL) return;
   lookedAt = performance.now();
+  const { resident, growth } = lookedAt - floodedAt < FLOOD_TIME ? FLOODED : CALM;
   const { rss, heapUsed, external } = Deno.memoryUsage();
   lowest = Math.min(lowest, heapUsed + external);
-  if (rss < ROOMY || heapUsed + external < lowest + GROWTH) return;
+  if (rss < resident || heapUsed + external + unseen < lowest + growth) return;
   collect ??= collector();
   collect();
   lowest = Infinity;
+  unseen = 0;
 }
 
 function collector(): () => void {

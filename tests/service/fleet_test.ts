@@ -172,7 +172,7 @@ Deno.test("what is remembered of all Grids is bounded, and a Grid that is forgot
   const named = { stereotype: { ...CHROME, "se:containerName": "pool-0" }, slots: 4 };
   using grid = await fakeGrid(queueOf(8));
   const statics = Array.from(
-    { length: 4000 },
+    { length: 2000 },
     (_, i) => ({ stereotype: { ...FIREFOX, browserVersion: `${i}` } }),
   );
   using large = await fakeGrid(sampleResponse(statics, []));
@@ -181,6 +181,6 @@ Deno.test("what is remembered of all Grids is bounded, and a Grid that is forgot
   const pollLarge = (i) => scaler.metric({ ...CHROME, url: `${large.url}?${i}` }, `large-${i}`);
   await pollLarge(0);
   assert.equal(await scaler.metric(CHROME), 2);
-  for (let i = 1; i < 6; i++) await pollLarge(i);
+  for (let i = 1; i < 8; i++) await pollLarge(i);
   assert.equal(await scaler.metric(CHROME), 8);
 });

@@ -64,7 +64,7 @@ Deno.test("each request is placed, given to one pool or unclaimed, and each Node
     const left = sum(plan.pools, ({ demand }) => demand.claimed - demand.placed);
     assert.equal(left + sum([...plan.placed, ...plan.unclaimed], ({ count }) => count), queue.length);
     const owned = sum(plan.pools, ({ census: { states } }) => states.busy + states.idle);
-    assert.equal(owned + sum(plan.unowned, ({ nodes }) => nodes), nodes.length);
+    assert.equal(owned + sum(plan.nodeKinds, ({ pools, up }) => pools.length === 0 ? up : 0), nodes.length);
   }));
 });
 
@@ -115,6 +115,17 @@ Deno.test("no theft: another namespace takes neither a pool's Nodes nor what KED
         alone.census.states,
       ]);
     }),
+  );
+});
+
+Deno.test("too many pools that fit too many kinds of request or Node are refused by name", () => {
+  const twins = Array.from({ length: 300 }, (_, i) => ({ ...CHROME, name: `twin${i}` }));
+  const kinds = (count) => Array.from({ length: count }, (_, i) => ({ ...CHROME, browserVersion: `${i}` }));
+  assert.equal(metrics(twins, [], kinds(100))[0], 100);
+  assert.throws(() => metrics(twins, [], kinds(200)), /limit of 50000 pairs of a kind of request/);
+  assert.throws(
+    () => metrics(twins, kinds(200).map((each) => busy(each)), []),
+    /limit of 50000 pairs of a kind of Node/,
   );
 });
 
