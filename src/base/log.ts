@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { configureSync, getLogger, type LogRecord } from "@logtape/logtape";
 import { MIB } from "./limits.ts";
 
@@ -9,6 +10,8 @@ export const log = getLogger("scaler");
 
 /** Characters that may wait for standard error: enough for a line about each of 1,000 triggers at once. */
 const MAX_WAITING = MIB;
+/** Milliseconds for which lines gather, so that the answer which caused them leaves first. */
+const GATHER_TIME = 20;
 /** Milliseconds that the last lines are given to get out. */
 const FLUSH_TIME = 1000;
 
@@ -51,7 +54,7 @@ function write({ timestamp, level, message, properties }: LogRecord): void {
   };
   if (waiting.length >= MAX_WAITING) return void dropped++;
   waiting += `${JSON.stringify(line)}\n`;
-  writing ??= Promise.resolve().then(drain);
+  writing ??= delay(GATHER_TIME).then(drain);
 }
 
 /** Writes off the main thread, which a full pipe would otherwise stop, and every call and signal with it. */
