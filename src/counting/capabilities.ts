@@ -75,8 +75,8 @@ export function identityOf(
   capabilities: Capabilities,
   shown: (key: string, value: Encoded) => string | undefined = (_, value) => value,
 ): string {
-  const { name, version, platform, hasPlatform, downloads, app, empty, further } = capabilities;
-  const flags = Number(hasPlatform) + 2 * Number(downloads) + 4 * Number(app) + 8 * Number(empty);
+  const { name, version, platform, further } = capabilities;
+  const flags = flagsOf(capabilities);
   // The lengths keep one field's end from passing for the next one's start.
   let identity = `${flags} ${name.length} ${version.length} ${platform.length} ${name}${version}${platform}`;
   for (const [key, value] of further) {
@@ -84,6 +84,12 @@ export function identityOf(
     if (text !== undefined) identity += `\n${key.length} ${key}${text}`;
   }
   return identity;
+}
+
+/** Whether the two have the same fields, and no further keys. */
+export function arePlainlyAlike(a: Capabilities, b: Capabilities): boolean {
+  return a.further.size + b.further.size === 0 && a.name === b.name && a.version === b.version &&
+    a.platform === b.platform && flagsOf(a) === flagsOf(b);
 }
 
 /** Gives an identity under which all values that none of these further keys has are alike, for they all match none. */
@@ -96,6 +102,10 @@ export function likeness(known: Iterable<Capabilities["further"]>): (capabilitie
 
 export function sameIgnoringCase(a: string, b: string): boolean {
   return a === b || a.toLowerCase() === b.toLowerCase();
+}
+
+function flagsOf({ hasPlatform, downloads, app, empty }: Capabilities): number {
+  return Number(hasPlatform) + 2 * Number(downloads) + 4 * Number(app) + 8 * Number(empty);
 }
 
 function readsAsTrue(value: unknown): boolean {

@@ -56,7 +56,7 @@ export class WorkerClient {
     this.#pending.set(++this.#calls, pending);
     this.#outbox.push([this.#calls, operation, snapshot, argument]);
     // Waking the Worker costs more than reading a small response, so chunks travel a few at a time.
-    if (operation !== "push" || this.#outbox.length > 3) this.#send();
+    if (operation !== "push" || this.#outbox.length > 2) this.#send();
     else this.#soon ??= setImmediate(() => this.#send());
     return pending.promise as Promise<never>;
   }

@@ -1,6 +1,7 @@
 import { ScalerError } from "../base/errors.ts";
 import { LIMITS, MIB } from "../base/limits.ts";
 import {
+  arePlainlyAlike,
   type Capabilities,
   capabilitiesOf,
   identityOf,
@@ -62,11 +63,11 @@ export class SnapshotBuilder {
 
   addRequest(source: Record<string, unknown>): void {
     const capabilities = capabilitiesOf(source, this.#decidesForRequest);
-    const identity = identityOf(capabilities);
-    let requests = this.#requests.get(identity);
-    if (!requests) {
-      this.#requests.set(identity, requests = { capabilities: this.#keep(capabilities, identity), count: 0 });
-    }
+    const last = this.#queue.at(-1);
+    // A test run's requests come one after the other, and comparing two is quicker than looking one up.
+    const requests = last && arePlainlyAlike(last.capabilities, capabilities)
+      ? last
+      : this.#kindOf(capabilities);
     requests.count++;
     this.#charge(BYTES_PER_ENTRY);
     this.#queue.push(requests);
@@ -134,6 +135,14 @@ export class SnapshotBuilder {
       nodes: this.#nodes,
       skipped: this.#skipped,
     };
+  }
+
+  #kindOf(capabilities: Capabilities): Requests {
+    const identity = identityOf(capabilities);
+    return this.#requests.getOrInsertComputed(
+      identity,
+      () => ({ capabilities: this.#keep(capabilities, identity), count: 0 }),
+    );
   }
 
   readonly #decidesForSlot = (key: string): boolean => isFurther(key) || this.#fleetKeys.has(key);

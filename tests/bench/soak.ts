@@ -1,5 +1,5 @@
-// Runs the built scaler under the poisoned allocator for a bounded time: 138 triggers, probes that reconnect each
-// time, and a Grid that fails at random. Its argument is the number of minutes.
+// Runs the built scaler under the poisoned allocator for a bounded time: 138 steady triggers, others that come, change
+// and go, probes that reconnect each time, and a Grid that fails at random. Its argument is the number of minutes.
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import { status } from "@grpc/grpc-js";
@@ -34,15 +34,29 @@ const env = {
   SE_GRID_SNAPSHOT_MAX_AGE: "200ms",
   HTTP_ADDRESS: "127.0.0.1:0",
 };
-await using scaler = await runScaler({ ...POISON, ...env }, {
+await using scaler = await runScaler({ ...POISON, DENO_USE_CGROUPS: "1", ...env }, {
   command: launch("dist/selenium-grid-scaler.js"),
 });
+
+function check(metadata, name, expected) {
+  return scaler.poll(metadata, name).then(({ metric }) => {
+    assert.equal(metric, expected, name);
+    tally.right++;
+  }, (error) => {
+    assert.deepEqual(
+      [error.code, error.details.startsWith("Grid ")],
+      [status.UNAVAILABLE, true],
+      error.details,
+    );
+    tally.unavailable++;
+  });
+}
 
 async function poll() {
   while (Date.now() < end) {
     const queued = versions.map(() => Math.floor(Math.random() * 8));
     const queue = versions.flatMap((browserVersion, i) =>
-      Array.from({ length: queued[i] }, (_, n) => ({ ...request(n, "kept"), browserVersion }))
+      Array.from({ length: queued[i] }, (_, n) => ({ ...request(n), browserVersion }))
     );
     const body = sampleResponse(
       versions.map((browserVersion) => ({ stereotype: { ...POOL, browserVersion }, busy: 1 })),
@@ -52,21 +66,26 @@ async function poll() {
       Math.random() < 0.25
         ? FAULTS[Math.floor(Math.random() * FAULTS.length)](response, body)
         : response.end(body);
-    await Promise.all(
-      versions.map((browserVersion, i) =>
-        scaler.poll({ ...POOL, browserVersion }, browserVersion).then(({ metric }) => {
-          assert.equal(metric, queued[i] + 1);
-          tally.right++;
-        }, (error) => {
-          assert.deepEqual(
-            [error.code, error.details.startsWith("Grid ")],
-            [status.UNAVAILABLE, true],
-            error.details,
-          );
-          tally.unavailable++;
-        })
+    const { rounds } = tally;
+    const edited = (rounds >> 2) % versions.length;
+    await Promise.all([
+      ...versions.map((browserVersion, i) =>
+        check({ ...POOL, browserVersion }, browserVersion, queued[i] + 1)
       ),
-    );
+      // One that is edited every few rounds, and always describes the same pool as a steady one.
+      check(
+        { ...POOL, browserVersion: versions[edited], sessionBrowserName: `${rounds >> 2}` },
+        "edited",
+        queued[edited] + 1,
+      ),
+      // One that polls for a few rounds and is never heard of again, and a whole fleet that does the same.
+      check({ browserName: "firefox", spareNodes: "auto" }, `passing-${rounds >> 2}`, 0),
+      check(
+        { ...POOL, browserVersion: versions[0], url: `${grid.url}?${rounds >> 3}` },
+        `guest-${rounds >> 3}`,
+        queued[0] + 1,
+      ),
+    ]);
     tally.rounds++;
     // Longer than a snapshot is kept, so that the next round must see the next queue.
     await delay(250);
@@ -84,7 +103,7 @@ async function probe() {
 
 async function sample() {
   while (Date.now() < end) {
-    await (await scaler.get("/metrics")).text();
+    for (const path of ["/metrics", "/", "/status.json"]) await (await scaler.get(path)).text();
     samples.push(usageOf(scaler.pid));
     await delay(2000);
   }

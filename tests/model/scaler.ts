@@ -38,6 +38,6 @@ export class ModelScaler {
       this.#snapshot = this.#grid.snapshot(fleet.keys(), seconds);
       await fleet.plan(now, now, (fleet, now) => plan(this.#snapshot, fleet, now));
     }
-    return { ...fleet.latest.pools.get(trigger), fleetPlan: fleet.latest };
+    return { ...fleet.latest.pools.get(trigger), fleet };
   }
 }

@@ -47,7 +47,7 @@ function nothingKilled(pool, { demand }, { now }) {
   assert.ok(demand.active || pool.busyNodes === 0);
 }
 
-function nothingTwice({ fleetPlan: { plan, pools } }, { grid }) {
+function nothingTwice({ fleet: { latest: { plan, pools } } }, { grid }) {
   // An edited trigger shares with its predecessor for one poll.
   if (new Set(pools.keys().map(({ label }) => label.name)).size < pools.size) return;
   const sum = (part) => plan.pools.reduce((total, pool) => total + part(pool), 0);

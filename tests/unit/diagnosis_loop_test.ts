@@ -1,6 +1,5 @@
 // The running scaler's findings, watched over time in the closed-loop model. A failure names its seed.
 import assert from "node:assert/strict";
-import { GridFleet } from "../../src/fleet/grid_fleet.ts";
 import { FleetWatch } from "../../src/telemetry/fleet_watch.ts";
 import { canRun, randomFleet } from "../model/fleets.ts";
 import { runs } from "../model/grid.ts";
@@ -12,20 +11,16 @@ const TAIL = 1000;
 const CHROME = { browserName: "chrome" };
 const STOCK = { ...CHROME, browserVersion: "131.0", platformName: "linux" };
 
-/** Runs a world, with a look after every plan. Gives each finding as it began, with the second at which it did. */
+/** Runs a world, with a look after every call. Gives each finding as it began, with the second at which it did. */
 async function findingsOf(options, plant) {
-  const world = new World(options);
-  plant?.(world);
   const [watches, found] = [new Map(), []];
-  // The model's scaler keeps its fleets to itself.
-  const { plan } = GridFleet.prototype;
-  GridFleet.prototype.plan = async function (...args) {
-    const made = await plan.apply(this, args);
-    const { begun } = watches.getOrInsertComputed(this, () => new FleetWatch(this)).look(world.now * 1000);
-    found.push(...begun.map(({ finding }) => ({ ...finding, second: world.now - LEAD })));
-    return made;
+  const onAnswer = (_pool, { fleet }, { now }) => {
+    const { begun } = watches.getOrInsertComputed(fleet, () => new FleetWatch(fleet)).look(now * 1000);
+    found.push(...begun.map(({ finding }) => ({ ...finding, second: now - LEAD })));
   };
-  await world.run(TAIL).finally(() => GridFleet.prototype.plan = plan);
+  const world = new World({ ...options, onAnswer });
+  plant?.(world);
+  await world.run(TAIL);
   return found;
 }
 

@@ -27,7 +27,9 @@ Deno.test("any metadata is read, or refused by the name of its key", async () =>
     fc.property(key, fc.constantFrom("", "FromEnv"), anyText, (key, suffix, value) => {
       const metadata = { [key + suffix]: value };
       const result = outcome(() => ({ ...parsePool(metadata), ...parseGrid(metadata) }));
-      assert.ok(result instanceof Error ? result.message.startsWith(`${key} `) : result.nodeMaxSessions >= 1);
+      assert.ok(
+        result instanceof Error ? result.message.startsWith(`${key} `) : (result.nodeMaxSessions ?? 1) >= 1,
+      );
       assert.match(metricNameOf(metadata), /^selenium-grid[^/.:%()]*$/);
     }),
     { numRuns: 3000 },

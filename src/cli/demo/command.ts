@@ -1,7 +1,7 @@
 import { table } from "../../base/text.ts";
 import { KedaClient } from "../../keda/client.ts";
 import { reportOnLive } from "../explain/grids.ts";
-import { formatReport } from "../explain/report.ts";
+import { formatReport } from "../explain/format.ts";
 import { readTrigger } from "../explain/trigger.ts";
 import { startScaler } from "../scaler.ts";
 import { sampleResponse } from "./sample_grid.ts";

@@ -7,8 +7,6 @@ import { type Finding, merged, type Suspicion } from "../../diagnosis/finding.ts
 import { keyFaults } from "../../diagnosis/keys.ts";
 import { isCountable, type Trigger } from "./trigger.ts";
 
-export { formatReport } from "./format.ts";
-
 /** The kinds of request that a check explains, each against every trigger. */
 const MAX_KINDS = 5000;
 
