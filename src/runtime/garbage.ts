@@ -8,7 +8,7 @@ import { MIB } from "../base/limits.ts";
  * A collection is forced once the process has this `resident` size, and its heap and buffers have grown so much. It
  * takes tens of milliseconds, so KEDA's own load, which V8 copes with, should seldom meet one.
  */
-const CALM = { resident: 106 * MIB, growth: 6 * MIB };
+const CALM = { resident: 108 * MIB, growth: 3 * MIB };
 const FLOODED = { resident: 90 * MIB, growth: 3 * MIB };
 /** Milliseconds for which a flood is taken to last after a connection was closed for it. */
 const FLOOD_TIME = 10_000;
