@@ -11,6 +11,7 @@ autoscaling:
         value: ":9090"
   scaledOptions:
     pollingInterval: 5
+    # Spare Nodes need room: set maxReplicaCount, 24 by default, to about twice your parallel tests.
   scaledJobOptions:
     # A new or edited ScaledJob leaves the running Jobs alone.
     rollout:

@@ -6,6 +6,7 @@ metadata:
   namespace: selenium
 spec:
   pollingInterval: 5
+  # Spare Nodes need room: about twice your parallel tests.
   maxReplicaCount: 24
   successfulJobsHistoryLimit: 0
   failedJobsHistoryLimit: 3
