@@ -1,7 +1,6 @@
-import { asScalerError, ScalerError } from "../base/errors.ts";
+import { asScalerError, ScalerError, within } from "../base/errors.ts";
 import type { Clock } from "../base/recent.ts";
 import type { Demand } from "../counting/number.ts";
-import { describeFailure } from "../grid/failures.ts";
 import type { GridTarget } from "../grid/target.ts";
 import type { Events } from "./events.ts";
 import type { GridFleet } from "./grid_fleet.ts";
@@ -83,7 +82,8 @@ export class Planner {
         (fleet, now) => worker.call("plan", id, { fleet, now }),
       );
     } catch (error) {
-      throw describeFailure(error, target);
+      // No query has failed, so this is logged for the triggers and not for the Grid.
+      throw within(`Grid ${target.name}`, error);
     } finally {
       held.planning = undefined;
     }
@@ -109,5 +109,5 @@ function lateFailure({ target, worker, started, arrived }: HeldSnapshot, deadlin
       "limit",
       `got no turn within ${deadline} ms, for the limit on queries in flight; fix the Grids that hang`,
     );
-  return new ScalerError(failure.reason, `Grid ${target.name} ${failure.message}`);
+  return within(`Grid ${target.name}`, failure);
 }

@@ -184,3 +184,17 @@ Deno.test("what is remembered of all Grids is bounded, and a Grid that is forgot
   for (let i = 1; i < 8; i++) await pollLarge(i);
   assert.equal(await scaler.metric(CHROME), 8);
 });
+
+Deno.test("a fleet whose plan would be too much work fails by name, with one line in the log", async () => {
+  using grid = await fakeGrid(queueOf(0));
+  await using scaler = await scalerWithClock(grid.url, NO_WARM_UP);
+  await Promise.all(Array.from({ length: 100 }, (_, i) => scaler.metric(CHROME, `twin-${i}`)));
+  grid.answer = sampleResponse(
+    [],
+    Array.from({ length: 600 }, (_, i) => ({ ...CHROME, browserVersion: `${i}` })),
+  );
+  for (const name of ["twin-0", "twin-1"]) {
+    await assert.rejects(scaler.metric(CHROME, name), /RESOURCE_EXHAUSTED.*limit of 50000 pairs/);
+  }
+  assert.equal(scaler.logs("trigger is failing").length, 1);
+});
