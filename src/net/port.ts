@@ -21,6 +21,8 @@ const TURN_TIME = { least: 10, most: 100 };
 const LIGHT = PORT_LIMITS.held / PORT_LIMITS.connections / 4;
 /** A peer that holds more than this is not read while it has polls in progress, since they will make room. */
 const HEAVY = PORT_LIMITS.held * 2 / 3;
+/** A port that holds more than this has more than a few polls and probes open. */
+const BUSY = PORT_LIMITS.held / 24;
 /** Milliseconds between two TLS connections. Each may fill its buffers before it can be charged for them. */
 const TLS_GAP = 25;
 /** Milliseconds between two warnings. */
@@ -139,12 +141,12 @@ export class Port {
       this.evict(least(older, ({ answered, requests }) => answered + Math.sign(requests)), "connections");
     }
     this.#peers.set(peer.address, peer);
-    collectIfShort();
+    collectIfShort(this.#held > BUSY);
     this.#serve(connection.once("close", () => this.#forget(peer)), peer);
   }
 
   #readNext(rank: (peer: Peer) => number): Peer | undefined {
-    collectIfShort();
+    collectIfShort(this.#held > BUSY);
     const peer = this.#backlog.size > 0 ? least(this.#backlog.values(), rank) : undefined;
     if (peer) this.#readSlice(peer);
     return peer;

@@ -27,11 +27,17 @@ export function noteFlood(bytes: number): void {
   unseen += bytes;
 }
 
-/** Collects the garbage if memory is short and there is enough of it. It is cheap to call often. */
-export function collectIfShort(): void {
+/**
+ * Collects the garbage if memory is short and there is enough of it. It is cheap to call often.
+ *
+ * @param isBusy The port has many calls open. With few, and no flood, the memory is the Worker's and this frees none.
+ */
+export function collectIfShort(isBusy: boolean): void {
   if (performance.now() - lookedAt < INTERVAL) return;
   lookedAt = performance.now();
-  const { resident, growth } = lookedAt - floodedAt < FLOOD_TIME ? FLOODED : CALM;
+  const isFlooded = lookedAt - floodedAt < FLOOD_TIME;
+  if (!isFlooded && !isBusy) return;
+  const { resident, growth } = isFlooded ? FLOODED : CALM;
   const { rss, heapUsed, external } = Deno.memoryUsage();
   lowest = Math.min(lowest, heapUsed + external);
   if (rss < resident || heapUsed + external + unseen < lowest + growth) return;
