@@ -30,7 +30,7 @@ export function noteFlood(bytes: number): void {
 /**
  * Collects the garbage if memory is short and there is enough of it. It is cheap to call often.
  *
- * @param isBusy The port has many calls open. With few, and no flood, the memory is the Worker's and this frees none.
+ * @param isBusy The main thread is making garbage. If it is not, the memory is the Worker's, and this would free none.
  */
 export function collectIfShort(isBusy: boolean): void {
   if (performance.now() - lookedAt < INTERVAL) return;

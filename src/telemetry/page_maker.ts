@@ -31,7 +31,7 @@ async function inChunks(pieces: Iterable<string>, onChunk: (chunk: string) => vo
       chunk = "";
     }
     if (performance.now() - start < TURN) continue;
-    collectIfShort();
+    collectIfShort(true);
     cost += performance.now() - start;
     await nextTurn();
     start = performance.now();
