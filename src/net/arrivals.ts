@@ -4,7 +4,7 @@ import { PORT_LIMITS } from "./limits.ts";
 /** Connections that are let in during one turn of the event loop, at most. */
 const AT_ONCE = 8;
 /** Milliseconds by which closing a peer delays the next connection, so that each has time to be served. */
-const DELAY = 2;
+const DELAY = 12;
 /** For each so many bytes that the peer held there is a millisecond more, which bounds the rate of garbage. */
 const BYTES_PER_DELAY = 10_000;
 const MAX_DELAY = 200;
