@@ -41,13 +41,13 @@ Deno.test("spaces, line ends and the case of a keyword change nothing", () => {
     browserName: "chrome",
     nodeMaxSessions: "2",
     includeOngoingSessions: "false",
-    ongoingUnit: "nodes",
+    counting: "keda",
   };
   const typed = {
     browserName: " chrome\r\n",
     nodeMaxSessions: "\t+02 ",
     includeOngoingSessions: "FALSE\n",
-    ongoingUnit: " Nodes",
+    counting: " KEDA",
   };
   assert.deepEqual(parsePool({ ...typed, platformName: "  " }), parsePool(clean));
 });
