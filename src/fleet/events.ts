@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import type { ScalerError } from "../base/errors.ts";
 import type { Demand } from "../counting/number.ts";
 import type { GridTarget } from "../grid/target.ts";
-import type { FleetPlan, GridFleet } from "./grid_fleet.ts";
+import type { GridFleet } from "./grid_fleet.ts";
 import type { Label, Trigger } from "./trigger.ts";
 
 interface EventMap {
@@ -17,7 +17,7 @@ interface EventMap {
   query: [{ target: GridTarget; seconds: number; bytes: number; skipped: number }];
   queryFailure: [{ target: GridTarget; error: ScalerError }];
   /** A fleet has a new `latest` plan. */
-  plan: [{ fleet: GridFleet; previous: FleetPlan | undefined }];
+  plan: [{ fleet: GridFleet }];
 }
 
 /** What the server does, for the log and the metrics. Listeners run before the call is answered, so they are brief. */

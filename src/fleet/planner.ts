@@ -74,7 +74,6 @@ export class Planner {
   async #plan(held: HeldSnapshot): Promise<void> {
     const { events, now } = this.#options;
     const { id, fleet, worker, arrived, target } = held;
-    const previous = fleet.latest;
     try {
       held.plan = await fleet.plan(
         arrived!.at,
@@ -89,7 +88,7 @@ export class Planner {
     }
     if (held.plan !== fleet.latest) return;
     this.#budget.charge(fleet, held.plan.plan);
-    events.emit("plan", { fleet, previous });
+    events.emit("plan", { fleet });
   }
 }
 

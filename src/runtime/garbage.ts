@@ -5,11 +5,12 @@ import vm from "node:vm";
 import { MIB } from "../base/limits.ts";
 
 /**
- * A collection is forced once the process has this `resident` size, and its heap and buffers have grown so much. It
- * takes tens of milliseconds, so KEDA's own load, which V8 copes with, should seldom meet one.
+ * No collection is forced below this resident size. One takes tens of milliseconds, so KEDA's own load, which V8
+ * copes with, should seldom meet one.
  */
-const CALM = { resident: 108 * MIB, growth: 3 * MIB };
-const FLOODED = { resident: 90 * MIB, growth: 3 * MIB };
+const ROOMY = { calm: 108 * MIB, flooded: 90 * MIB };
+/** Bytes by which the heap and its buffers may grow between two collections. */
+const GROWTH = 3 * MIB;
 /** Milliseconds for which a flood is taken to last after a connection was closed for it. */
 const FLOOD_TIME = 10_000;
 /** Milliseconds between two looks at the memory, which take 20 µs each. */
@@ -37,10 +38,10 @@ export function collectIfShort(isBusy: boolean): void {
   lookedAt = performance.now();
   const isFlooded = lookedAt - floodedAt < FLOOD_TIME;
   if (!isFlooded && !isBusy) return;
-  const { resident, growth } = isFlooded ? FLOODED : CALM;
+  const roomy = isFlooded ? ROOMY.flooded : ROOMY.calm;
   const { rss, heapUsed, external } = Deno.memoryUsage();
   lowest = Math.min(lowest, heapUsed + external);
-  if (rss < resident || heapUsed + external + unseen < lowest + growth) return;
+  if (rss < roomy || heapUsed + external + unseen < lowest + GROWTH) return;
   collect ??= collector();
   collect();
   lowest = Infinity;
