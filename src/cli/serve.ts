@@ -26,6 +26,7 @@ export async function serve(settings: Settings): Promise<void> {
     anyHost: Deno.permissions.querySync({ name: "net" }).state === "granted",
     anyFile: Deno.permissions.querySync({ name: "read" }).state === "granted",
   });
+  if (settings.usageTag && !settings.httpAddress) log.warn("--usage-tag does nothing without --http-address");
   for (const warning of runtimeWarnings()) log.warn("a workaround does not hold", { warning });
 
   log.info("stopping", { signal: await signal });

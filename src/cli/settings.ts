@@ -1,11 +1,20 @@
 import { ScalerError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
 import { COUNTINGS } from "../counting/match/trigger.ts";
 import { parseHostPatterns } from "../grid/hosts.ts";
 import { parseNoProxy, parseProxy } from "../grid/proxy.ts";
 import { parseAuthType, parseToken } from "../grid/target.ts";
 import { parseUrl } from "../grid/url.ts";
 import { parseAddress } from "../net/listen.ts";
-import { duration, oneOf, parseNamed, type Parser, positiveDuration } from "../base/parsers.ts";
+import {
+  atMost,
+  duration,
+  mustBe,
+  oneOf,
+  parseNamed,
+  type Parser,
+  positiveDuration,
+} from "../base/parsers.ts";
 import { LOG_LEVELS } from "../base/log.ts";
 
 export interface Setting<T = unknown> {
@@ -35,6 +44,13 @@ export const SETTINGS = {
     value: "ADDRESS",
     parse: parseAddress,
     help: "Where to serve the status page, /metrics and /healthz.",
+  },
+  usageTag: {
+    flag: "usage-tag",
+    variables: ["USAGE_TAG"],
+    value: "CAPABILITY",
+    parse: atMost(LIMITS.name, capabilityName),
+    help: "Add up session time by this capability's value, such as se:team. Needs --http-address.",
   },
   timeout: {
     flag: "grid-http-timeout",
@@ -109,7 +125,7 @@ export const SETTINGS = {
     value: "DURATION",
     default: "5m",
     parse: positiveDuration,
-    help: "When to ask a client to reconnect, so that it finds new replicas.",
+    help: "When to ask a client to reconnect, so that it finds new scaler instances.",
   },
   logLevel: {
     flag: "log-level",
@@ -201,6 +217,11 @@ export function readSettings(flags: Map<string, string[]>, environment: Environm
     );
   }
   return settings;
+}
+
+function capabilityName(text: string): string {
+  if (/[\s,="'{]/.test(text)) throw mustBe("the name of one capability, such as se:team", text);
+  return text;
 }
 
 /** The files that a server with these settings reads. */

@@ -6,18 +6,31 @@ import { connectionFailure, statusFailure, timeoutFailure } from "./failures.ts"
 import type { GridTarget } from "./target.ts";
 import { controlTlsFlow } from "../runtime/tls_flow.ts";
 
-/**
- * Each further top-level field would make the Router fetch its whole state once more. Sessions cost it up to a third
- * of its time, and tell nothing new about a Node that has one stereotype.
- */
-export function queryText(withSessions: boolean): string {
-  const sessions = withSessions ? " sessions { id slot { stereotype } }" : "";
+/** What can be asked of each session. Every field costs the Grid time, so a query has only those that are needed. */
+const SESSION_FIELDS = {
+  /** Tells a new session from one that was there before. */
+  id: "id",
+  /** Tells which slots are busy on a Node that has several stereotypes. */
+  slot: "slot { stereotype }",
+  /** Holds the usage tag. */
+  capabilities: "capabilities",
+};
+export type SessionField = keyof typeof SESSION_FIELDS;
+
+/** It has only two top-level fields, because each makes the Router fetch its whole state once more. */
+export function queryText(fields: readonly SessionField[]): string {
+  const sessions = fields.length > 0
+    ? ` sessions { ${fields.map((each) => SESSION_FIELDS[each]).join(" ")} }`
+    : "";
   return `{ nodesInfo { nodes { id status sessionCount maxSession stereotypes${sessions} } } ` +
     "sessionsInfo { sessionQueueRequests } }";
 }
 
 export interface QueryOptions {
-  readonly withSessions: boolean;
+  /** With none, the query leaves the sessions out. */
+  readonly sessions?: readonly SessionField[];
+  /** The same as `sessions: ["id", "slot"]`. */
+  readonly withSessions?: boolean;
   /** Milliseconds for all of it: connecting, the whole body, and the sink's work. */
   readonly timeout: number;
 }
@@ -39,7 +52,7 @@ export interface Sink<T> {
 export function queryGrid<T>(
   target: GridTarget,
   route: Route,
-  { withSessions, timeout }: QueryOptions,
+  { withSessions, sessions = withSessions ? ["id", "slot"] : [], timeout }: QueryOptions,
   sink: Sink<T>,
 ): Promise<T> {
   const { promise, resolve, reject } = Promise.withResolvers<T>();
@@ -77,7 +90,7 @@ export function queryGrid<T>(
       if (request!.reusedSocket && !answered && ["ECONNRESET", "EPIPE"].includes(error.code!)) send();
       else fail(connectionFailure(error, target, route.proxy, answered));
     });
-    request.end(JSON.stringify({ query: queryText(withSessions) }));
+    request.end(JSON.stringify({ query: queryText(sessions) }));
   }
 
   function receive(response: IncomingMessage): void {

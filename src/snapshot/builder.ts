@@ -1,5 +1,6 @@
 import { ScalerError } from "../base/errors.ts";
 import { LIMITS, MIB } from "../base/limits.ts";
+import { printable } from "../base/text.ts";
 import {
   arePlainlyAlike,
   type Capabilities,
@@ -13,17 +14,20 @@ import { hash, UNMATCHABLE } from "../counting/match/values.ts";
 
 /** docker-selenium's images put the pod's name in both. */
 const HOSTNAME = "container:hostname";
-const CONTAINER_NAME = "se:containerName";
+export const CONTAINER_NAME = "se:containerName";
 /** The id of a session whose browser is still starting. */
 const STARTING = "reserved";
 /** The longest name of a Kubernetes object. */
 const POD_NAME_LENGTH = 253;
+/** Characters kept of a usage tag's value. */
+const TAG_LENGTH = 64;
 
 // What V8 takes for each kept thing, beside its text.
 const BYTES_PER_CAPABILITIES = 400;
 const BYTES_PER_SLOTS = 60;
 const BYTES_PER_NODE = 200;
 const BYTES_PER_ENTRY = 8;
+const BYTES_PER_TAG = 60;
 
 /** The fields of a Node that are not embedded JSON. */
 export interface NodeFields {
@@ -42,7 +46,7 @@ export interface NodeFields {
 export class SnapshotBuilder {
   /** Some Node has slots of several stereotypes, so only its sessions can tell which are busy. */
   mixed = false;
-  /** A Node with several stereotypes is busy, and the response leaves its sessions out. */
+  /** A Node with several stereotypes is busy, and the response does not say in which slots. */
   lacksSessions = false;
   readonly #fleetKeys: ReadonlySet<string>;
   readonly #stereotypeKeys = new Set<string>();
@@ -50,6 +54,7 @@ export class SnapshotBuilder {
   readonly #queue: Requests[] = [];
   readonly #stereotypes = new Map<string, Capabilities>();
   readonly #nodes: GridNode[] = [];
+  readonly #tags = new Map<number, string>();
   /** The slots of the Node that is being read, by their stereotype. */
   #slots = new Map<Capabilities, Slots>();
   #pod = "";
@@ -100,8 +105,9 @@ export class SnapshotBuilder {
     const [slots, pod] = [[...this.#slots.values()], this.#pod];
     this.#charge(BYTES_PER_NODE + pod.length + (sessionIds?.length ?? 0) * BYTES_PER_ENTRY);
     this.mixed ||= slots.length > 1;
-    this.lacksSessions ||= !sessionIds && slots.length > 1 && sessionCount > 0;
-    if (!sessionIds && slots.length === 1) slots[0]!.busy = sessionCount;
+    const namesSlots = sessionIds?.length === 0 || slots.some(({ busy }) => busy > 0);
+    this.lacksSessions ||= !namesSlots && slots.length > 1 && sessionCount > 0;
+    if (!namesSlots && slots.length === 1) slots[0]!.busy = sessionCount;
     const state = status.toLowerCase();
     this.#nodes.push({
       id: id === undefined ? -1 - hash(pod || `${this.#nodes.length}`) : hash(id),
@@ -116,16 +122,25 @@ export class SnapshotBuilder {
     this.#pod = "";
   }
 
+  /** Keeps a session's value of the usage tag, if that is text, a number or a boolean. */
+  tagSession(id: string, value: unknown): void {
+    if (!["string", "number", "boolean"].includes(typeof value)) return;
+    const tag = printable(String(value).trim(), TAG_LENGTH);
+    this.#charge(BYTES_PER_TAG + 2 * tag.length);
+    if (tag !== "") this.#tags.set(hash(id), tag);
+  }
+
   endNodes(): void {
     this.#hasAllNodes = true;
   }
 
-  build(): Snapshot {
+  build(): Snapshot & { tags: Map<number, string> } {
     return {
       requests: [...this.#requests.values()],
       queue: this.#queue,
       nodes: this.#nodes,
       skipped: this.#skipped,
+      tags: this.#tags,
     };
   }
 

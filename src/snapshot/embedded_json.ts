@@ -10,25 +10,30 @@ const BYTES_PER_TOKEN = 64;
 const BYTES_PER_LEVEL = 16;
 
 /**
- * Reads the JSON that the Grid wraps in a string: a queued request or a stereotype. A large one, such as a
+ * Reads the JSON that the Grid wraps in a string: a queued request, a stereotype or the capabilities of a session. A large one, such as a
  * request with a browser profile, is condensed while it arrives, so it is never in memory whole.
  */
 export class EmbeddedJson {
   readonly #depth: number;
+  readonly #vendorKey: string | undefined;
   #text = "";
   #large: { scanner: JsonScanner; condenser: Condenser } | undefined;
   #broken = false;
 
-  /** @param depth How deep the capabilities lie: 1 in `{…}`, and 3 in `[{"stereotype": {…}}]`. */
-  constructor(depth: number) {
+  /**
+   * @param depth How deep the capabilities lie: 1 in `{…}`, and 3 in `[{"stereotype": {…}}]`.
+   * @param vendorKey A key to keep of a large document, although no rule for matching reads it.
+   */
+  constructor(depth: number, vendorKey?: string) {
     this.#depth = depth;
+    this.#vendorKey = vendorKey;
   }
 
   push(piece: string): void {
     this.#text += piece;
     if (!this.#large && this.#text.length <= SMALL) return;
     if (!this.#large) {
-      const condenser = new Condenser(this.#depth);
+      const condenser = new Condenser(this.#depth, this.#vendorKey);
       this.#large = { scanner: new JsonScanner(condenser, LIMITS.request / BYTES_PER_LEVEL), condenser };
     }
     try {
@@ -65,6 +70,7 @@ class Condenser implements JsonVisitor {
   value: unknown;
   #bytes = 0;
   readonly #capabilityDepth: number;
+  readonly #vendorKey: string | undefined;
   readonly #open: Container[] = [];
   #depth = 0;
   #key = "";
@@ -74,8 +80,9 @@ class Condenser implements JsonVisitor {
   #length = 0;
   #skipping = false;
 
-  constructor(capabilityDepth: number) {
+  constructor(capabilityDepth: number, vendorKey: string | undefined) {
     this.#capabilityDepth = capabilityDepth;
+    this.#vendorKey = vendorKey;
   }
 
   open(bracket: "{" | "["): void {
@@ -99,7 +106,7 @@ class Condenser implements JsonVisitor {
       this.#length = 0;
       this.#skipping = false;
       // Keys that cannot matter are all stored under one, which is enough to show that the request is not empty.
-      this.#capability = canMatter(name) || name === "se:containerName" ? name : "se:";
+      this.#capability = canMatter(name) || name === this.#vendorKey ? name : "se:";
       if (this.#capability !== name) return this.#skip();
       this.#charge(name.length);
     } else if (!this.#admit(name.length)) return;

@@ -18,19 +18,22 @@ export class SnapshotReader {
   readonly #visitor: ResponseVisitor;
   readonly #scanner: JsonScanner;
 
-  /** @param fleetKeys The extra keys of requests that the fleet can read. The snapshot serves no other fleet. */
-  constructor(fleetKeys: Iterable<string>) {
+  /**
+   * @param fleetKeys The extra keys of requests that the fleet can read. The snapshot serves no other fleet.
+   * @param usageTag The capability whose value is kept of each session.
+   */
+  constructor(fleetKeys: Iterable<string>, usageTag?: string) {
     this.#builder = new SnapshotBuilder(fleetKeys);
-    this.#visitor = new ResponseVisitor(this.#builder);
+    this.#visitor = new ResponseVisitor(this.#builder, usageTag);
     this.#scanner = new JsonScanner(this.#visitor, LIMITS.nesting);
   }
 
-  /** Some Node has slots of several stereotypes, so that the Grid must be asked for its sessions too. */
+  /** Some Node has slots of several stereotypes, so that the Grid must be asked for its sessions' slots too. */
   get mixed(): boolean {
     return this.#builder.mixed;
   }
 
-  /** A Node with several stereotypes is busy, and the response leaves its sessions out. */
+  /** A Node with several stereotypes is busy, and the response does not say in which slots. */
   get lacksSessions(): boolean {
     return this.#builder.lacksSessions;
   }

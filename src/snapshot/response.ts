@@ -1,7 +1,7 @@
 import { ScalerError } from "../base/errors.ts";
 import { EmbeddedJson } from "./embedded_json.ts";
 import type { JsonVisitor } from "./json_scanner.ts";
-import type { NodeFields, SnapshotBuilder } from "./builder.ts";
+import { CONTAINER_NAME, type NodeFields, type SnapshotBuilder } from "./builder.ts";
 import { isObject } from "../counting/match/values.ts";
 
 /** Characters kept of a GraphQL error's message: far more than are shown, so that a secret is seen whole. */
@@ -14,7 +14,7 @@ const KEYS = {
   data: ["nodesInfo", "sessionsInfo"],
   nodesInfo: ["nodes"],
   node: ["id", "status", "sessionCount", "maxSession", "stereotypes", "sessions"],
-  session: ["id", "slot"],
+  session: ["id", "slot", "capabilities"],
   slot: ["stereotype"],
   sessionsInfo: ["sessionQueueRequests"],
 } as const;
@@ -41,20 +41,32 @@ interface NodeSoFar {
   sessionIds?: string[];
 }
 
+/** What has been seen of the session being read. The query decides which of these it has. */
+interface SessionSoFar {
+  id?: string;
+  /** How many stereotypes its slot has had, which must come to one. */
+  stereotypes?: number;
+  tag?: unknown;
+}
+
 /** Follows the tokens of a Grid's response, and gives its Nodes and requests to the builder. */
 export class ResponseVisitor implements JsonVisitor {
   readonly #builder: SnapshotBuilder;
-  readonly #capabilities = new EmbeddedJson(1);
-  readonly #stereotypes = new EmbeddedJson(3);
+  readonly #capabilities = new EmbeddedJson(1, CONTAINER_NAME);
+  readonly #stereotypes = new EmbeddedJson(3, CONTAINER_NAME);
+  readonly #usageTag: string | undefined;
+  readonly #sessionCapabilities: EmbeddedJson;
   readonly #parents: Place[] = [];
   readonly #lists = new Set<Place>();
   #place: Place = "response";
   #node: NodeSoFar = {};
-  #slotsOfSession = 0;
+  #session: SessionSoFar = {};
   #text = "";
 
-  constructor(builder: SnapshotBuilder) {
+  constructor(builder: SnapshotBuilder, usageTag: string | undefined) {
     this.#builder = builder;
+    this.#usageTag = usageTag;
+    this.#sessionCapabilities = new EmbeddedJson(1, usageTag);
   }
 
   open(bracket: "{" | "["): void {
@@ -78,6 +90,7 @@ export class ResponseVisitor implements JsonVisitor {
 
   key(name: string): void {
     this.#place = keysAt.get(this.#parents.at(-1)!)?.find((place) => place === name) ?? "other";
+    if (this.#place === "slot") this.#session.stereotypes ??= 0;
   }
 
   text(quoted: string, last: boolean): void {
@@ -91,9 +104,13 @@ export class ResponseVisitor implements JsonVisitor {
       this.#text = (this.#text + JSON.parse(quoted)).slice(0, ERROR_MESSAGE_LENGTH);
       if (!last) return;
       if (place === "message") throw graphqlError(this.#text);
-      if (this.#parents.at(-1) === "session") this.#node.sessionIds!.push(this.#text);
+      if (this.#parents.at(-1) === "session") this.#session.id = this.#text;
       else this.#node[place] = this.#text;
       this.#text = "";
+    } else if (place === "capabilities" && this.#usageTag !== undefined) {
+      this.#sessionCapabilities.push(JSON.parse(quoted));
+      const capabilities = last && this.#sessionCapabilities.end();
+      if (isObject(capabilities)) this.#session.tag = capabilities[this.#usageTag];
     } else if (last) {
       this.literal(false);
     }
@@ -119,7 +136,7 @@ export class ResponseVisitor implements JsonVisitor {
     if (this.#place === "stereotype") {
       if (!isObject(value)) throw unreadableNode("sessions");
       this.#builder.slots(value).busy++;
-      this.#slotsOfSession++;
+      this.#session.stereotypes!++;
     } else {
       if (!Array.isArray(value)) throw unreadableNode("stereotypes");
       for (const entry of value) {
@@ -128,6 +145,15 @@ export class ResponseVisitor implements JsonVisitor {
       }
       this.#node.stereotypes = true;
     }
+  }
+
+  #finishSession(): void {
+    const { id, stereotypes, tag } = this.#session;
+    this.#session = {};
+    if (stereotypes === undefined ? id === undefined : stereotypes !== 1) throw unreadableNode("sessions");
+    if (id === undefined) return;
+    this.#node.sessionIds!.push(id);
+    if (tag !== undefined) this.#builder.tagSession(id, tag);
   }
 
   /** Ends a value that is not embedded JSON. */
@@ -143,9 +169,7 @@ export class ResponseVisitor implements JsonVisitor {
         if (!this.#node.sessionIds) throw unreadableNode("sessions");
         return;
       case "session":
-        if (this.#slotsOfSession !== 1) throw unreadableNode("sessions");
-        this.#slotsOfSession = 0;
-        return;
+        return this.#finishSession();
       case "node": {
         const node = this.#node;
         const missing = REQUIRED.find((key) => node[key] === undefined);

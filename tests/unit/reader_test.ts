@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { JsonScanner } from "../../src/snapshot/json_scanner.ts";
 import { SnapshotBuilder } from "../../src/snapshot/builder.ts";
+import { SnapshotReader } from "../../src/snapshot/reader.ts";
+import { hash } from "../../src/counting/match/values.ts";
 import { gridJson, sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { ScalerError } from "../../src/base/errors.ts";
 import { count, dataFile, fc, planOf, rawQueue, readSnapshot } from "../support/data.ts";
@@ -233,9 +235,47 @@ Deno.test("anything but a whole snapshot is an error", () => {
     [withNode({ stereotypes: "[{}]" }), /"stereotypes"/],
     [withNode({ stereotypes: [] }), /"stereotypes"/],
     [withNode({ sessions: null }), /"sessions"/],
+    [withNode({ sessions: [{}] }), /"sessions"/],
     [withNode({ sessions: [{ slot: null }] }), /"sessions"/],
+    [withNode({ sessions: [{ id: "a", slot: null }] }), /"sessions"/],
     [withNode({ sessions: [{ slot: { stereotype: "{" } }] }), /"sessions"/],
   ];
   for (const [body, error] of doubtful) assert.throws(() => readSnapshot(body), error, body);
   assert.equal(readSnapshot(`{"errors":[],"extensions":{"nodes":[1]},${whole}}`).nodes.length, 0);
+});
+
+Deno.test("sessions that have only ids count as busy, unless their Node has several stereotypes", () => {
+  const nodeWith = (...names) => ({
+    status: "UP",
+    sessionCount: 2,
+    maxSession: 4,
+    stereotypes: gridJson(names.map((browserName) => ({ slots: 4, stereotype: { browserName } }))),
+    sessions: [{ id: "a" }, { id: "reserved" }],
+  });
+  const [node] = readSnapshot(rawQueue([], [nodeWith("chrome")])).nodes;
+  assert.deepEqual([node.slots[0].busy, node.sessions], [2, [hash("a")]]);
+  assert.throws(() => readSnapshot(rawQueue([], [nodeWith("chrome", "firefox")])), /"sessions"/);
+});
+
+Deno.test("of a session's capabilities only the usage tag is kept, as short and printable text", () => {
+  const cases = [
+    [{ "se:team": " web\n" }, "web"],
+    [{ "se:team": 7 }, "7"],
+    [{ "se:team": "a\u001b[0m" }, "a\\u001b[0m"],
+    [{ "se:team": "x".repeat(500) }, `${"x".repeat(64)}…`],
+    [{ "moz:firefoxOptions": { profile: "A".repeat(200_000) }, "se:team": "large" }, "large"],
+    [{ "se:team": " " }],
+    [{ "se:team": { password: "hunter2" } }],
+    [{ "se:name": "login" }],
+    ["not an object"],
+  ];
+  const sessions = cases.map(([capabilities], i) => ({ capabilities: gridJson(capabilities), id: `${i}` }));
+  const node = { status: "UP", sessionCount: 9, maxSession: 9, stereotypes: "[]", sessions };
+  const tagsOf = (usageTag) => {
+    const reader = new SnapshotReader([], usageTag);
+    reader.push(new TextEncoder().encode(rawQueue([], [node])));
+    return reader.end().tags;
+  };
+  assert.deepEqual(sessions.map(({ id }) => tagsOf("se:team").get(hash(id))), cases.map(([, tag]) => tag));
+  assert.equal(tagsOf(undefined).size, 0);
 });
