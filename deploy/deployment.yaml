@@ -18,9 +18,8 @@ spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext:
+        # The image names its own user, 65532. OpenShift would refuse a runAsUser here.
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       containers:
@@ -77,12 +76,14 @@ spec:
               port: 8080
             initialDelaySeconds: 5
             periodSeconds: 15
-          # From docs/performance.md. There is no CPU limit, which would only delay a round of polls.
+          # From docs/performance.md. A namespace with a quota on limits refuses a pod without a CPU limit,
+          # so there is one, but a low one would delay a round of polls.
           resources:
             requests:
               cpu: 50m
               memory: 128Mi
             limits:
+              cpu: "1"
               memory: 128Mi
           securityContext:
             allowPrivilegeEscalation: false

@@ -14,6 +14,10 @@ spec:
         - namespaceSelector:
             matchLabels:
               kubernetes.io/metadata.name: keda
+        # A KEDA that docker-selenium's chart has installed runs in this namespace.
+        - podSelector:
+            matchLabels:
+              app: keda-operator
       ports:
         - port: 8080
     - from:

@@ -1,5 +1,5 @@
 # One pool whose Nodes run Chrome, Firefox or Edge. Apply it in place of the examples.
-resources: [../../scaledjob-example.yaml]
+resources: [../../pools/chrome]
 patches:
   - target: { kind: ScaledJob }
     patch: |

@@ -1,5 +1,5 @@
 # Nodes that relay app tests to Appium. They are replicas, since an unused Job would need a device to end.
-resources: [../../scaledobject-example.yaml]
+resources: [../../pools/firefox]
 labels:
   - pairs: { app: android-nodes }
     includeSelectors: true

@@ -1,9 +1,12 @@
 # Ten Chrome Nodes for a run at 02:00. Apply it beside scaledjob-example.yaml, which takes over from them.
-resources: [../../scaledjob-example.yaml]
+resources: [../../pools/chrome]
 nameSuffix: -nightly
 patches:
   - target: { kind: ScaledJob }
     patch: |
+      # A cron trigger names a total, so KEDA's default strategy must subtract the running Jobs from it.
+      # With `accurate`, KEDA would start ten more whenever the last ten had registered.
+      - { op: add, path: /spec/scalingStrategy, value: {} }
       - op: replace
         path: /spec/triggers
         value:

@@ -1,5 +1,5 @@
 # Chrome on spot machines, tried first. Apply it beside scaledjob-example.yaml, which takes the rest.
-resources: [../../scaledjob-example.yaml]
+resources: [../../pools/chrome]
 nameSuffix: -spot
 patches:
   - target: { kind: ScaledJob }

@@ -1,6 +1,6 @@
 # Chrome for the tests that carry one team's tag. Apply a copy for each team beside scaledjob-example.yaml,
 # which takes the untagged tests. Keep them in one namespace, or a request starts a Node in each.
-resources: [../../scaledjob-example.yaml]
+resources: [../../pools/chrome]
 nameSuffix: -payments
 patches:
   - target: { kind: ScaledJob }
