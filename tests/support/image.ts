@@ -63,6 +63,8 @@ export async function buildImage() {
       words,
       options,
     ) => [...buildah, "run", "--isolation=chroot", ...options, container, "--", ...words],
+    /** Writes the image to a file, as `docker save` would if it had this name. */
+    save: (file, name) => call("push", "selenium-grid-scaler", `docker-archive:${file}:${name}`),
     [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };
 }

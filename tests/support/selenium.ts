@@ -13,9 +13,8 @@ const SESSION = JSON.parse(
     .capabilities,
 );
 
-/** The java command with Selenium on its class path. The first use fetches it from Maven Central. */
-export async function java(...flags) {
-  await need("java", "a JDK, 17 or later");
+/** The folder of Selenium's jars. The first use fetches them from Maven Central. */
+export async function seleniumJars() {
   if (!existsSync(JARS)) {
     await need("mvn", "Maven");
     const pom = `${ROOT}tests/support/selenium.pom.xml`;
@@ -30,7 +29,13 @@ export async function java(...flags) {
     ]);
     Deno.renameSync(`${JARS}.part`, JARS);
   }
-  return ["java", ...flags, "-cp", `${JARS}/*`];
+  return JARS;
+}
+
+/** The java command with Selenium on its class path. */
+export async function java(...flags) {
+  await need("java", "a JDK, 17 or later");
+  return ["java", ...flags, "-cp", `${await seleniumJars()}/*`];
 }
 
 export class RealGrid {
@@ -72,8 +77,11 @@ export class RealGrid {
     return `${this.base}/graphql`;
   }
 
+  /** Gives the hub's process. */
   async hub(...flags) {
-    await this.#answering(await this.#role("hub", this.#port, [...this.#bus, ...flags]));
+    const process = await this.#role("hub", this.#port, [...this.#bus, ...flags]);
+    await this.#answering(process);
+    return process;
   }
 
   /** Behind HTTPS, a password and a sub-path. */
