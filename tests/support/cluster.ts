@@ -1,5 +1,5 @@
 // A real Kubernetes API server on loopback, with KEDA's CRDs. On request it gets Kubernetes' own controllers and
-// KEDA's programs. Pods run only if a test adds kubelet.ts.
+// KEDA's operator. No pod runs: tests/cluster is for that.
 import { loadAll } from "js-yaml";
 import { certificate } from "./certificates.ts";
 import { freePort, mustRun, need, ROOT, run, start, tempDir } from "./process.ts";
@@ -82,12 +82,6 @@ export async function startCluster() {
       "service-account-key-file": cert,
       "service-account-signing-key-file": key,
       "disable-admission-plugins": "ServiceAccount",
-      // With these the API server can vouch for its callers to KEDA's adapter.
-      "proxy-client-cert-file": cert,
-      "proxy-client-key-file": key,
-      "requestheader-client-ca-file": caFile,
-      "requestheader-username-headers": "X-Remote-User",
-      "requestheader-group-headers": "X-Remote-Group",
     }),
   ]));
   const KUBECONFIG = dir.write(
@@ -120,7 +114,6 @@ export async function startCluster() {
     POD_NAMESPACE: "selenium",
     KEDA_CLUSTER_OBJECT_NAMESPACE: "selenium",
   };
-  const metricsService = `127.0.0.1:${freePort()}`;
 
   /** One request to the API server, which costs far less than a kubectl. A missing object gives undefined. */
   async function api(method, path, body) {
@@ -152,15 +145,9 @@ export async function startCluster() {
     jobsOf: async (name) =>
       (await api("GET", `/apis/batch/v1/jobs?labelSelector=scaledjob.keda.sh/name=${name}`)).items,
 
-    /** Makes the pods of Jobs and Deployments, deletes what has lost its owner, and acts on HPAs. */
+    /** Makes the pods of Jobs and Deployments, and deletes what has lost its owner. */
     async startControllers() {
-      const controllers = [
-        "job",
-        "deployment",
-        "replicaset",
-        "garbage-collector",
-        "horizontal-pod-autoscaler",
-      ];
+      const controllers = ["job", "deployment", "replicaset", "garbage-collector"];
       return owned.use(start([
         await need("kube-controller-manager", "kubernetes-server (conda-forge)"),
         ...flags({
@@ -168,7 +155,6 @@ export async function startCluster() {
           "secure-port": 0,
           "leader-elect": false,
           "controllers": controllers.map((name) => `${name}-controller`).join(),
-          "horizontal-pod-autoscaler-sync-period": "1s",
         }),
       ]));
     },
@@ -181,61 +167,9 @@ export async function startCluster() {
           "cert-dir": dir.path,
           "metrics-bind-address": "0",
           "health-probe-bind-address": "0",
-          "metrics-service-bind-address": metricsService,
+          "metrics-service-bind-address": `127.0.0.1:${freePort()}`,
         }),
       ], { env: kedaEnv })),
-
-    /**
-     * KEDA_ADAPTER names KEDA's cmd/adapter, through which an HPA reads its metric. It has no flag for the
-     * address of its own /metrics, so build it with 127.0.0.1 in `metricsBindAddress`.
-     */
-    async startAdapter() {
-      const port = freePort();
-      const adapter = owned.use(start([
-        Deno.env.get("KEDA_ADAPTER"),
-        ...flags({
-          "bind-address": "127.0.0.1",
-          "secure-port": port,
-          "port": 0,
-          "cert-dir": dir.path,
-          "tls-cert-file": cert,
-          "tls-private-key-file": key,
-          "metrics-service-address": metricsService,
-          "lister-kubeconfig": KUBECONFIG,
-          "authentication-kubeconfig": KUBECONFIG,
-          "authorization-kubeconfig": KUBECONFIG,
-        }),
-      ], { env: kedaEnv }));
-      const [group, version] = ["external.metrics.k8s.io", "v1beta1"];
-      const service = { name: "keda-adapter", namespace: "selenium" };
-      await apply([
-        {
-          apiVersion: "v1",
-          kind: "Service",
-          metadata: service,
-          spec: { type: "ExternalName", externalName: "localhost" },
-        },
-        {
-          apiVersion: "apiregistration.k8s.io/v1",
-          kind: "APIService",
-          metadata: { name: `${version}.${group}` },
-          spec: {
-            group,
-            version,
-            service: { ...service, port },
-            insecureSkipTLSVerify: true,
-            groupPriorityMinimum: 100,
-            versionPriority: 100,
-          },
-        },
-      ]);
-      await adapter.ready(
-        "the adapter",
-        () => api("GET", `/apis/${group}/${version}`).catch(() => false),
-        120_000,
-      );
-      return adapter;
-    },
     [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };
 }
