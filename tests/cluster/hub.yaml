@@ -11,12 +11,11 @@ spec:
       containers:
         - name: hub
           image: selenium/hub:4.48.0
-          readinessProbe: {
-            httpGet: { path: /status, port: 4444 },
-            periodSeconds: 1,
-            timeoutSeconds: 10,
-            failureThreshold: 10,
-          }
+          readinessProbe:
+            httpGet: { path: /status, port: 4444 }
+            periodSeconds: 1
+            timeoutSeconds: 10
+            failureThreshold: 10
 ---
 apiVersion: v1
 kind: Service
