@@ -36,15 +36,25 @@ autoscaling:
           # reach a Job, which would get 30 s.
           terminationGracePeriodSeconds: 3600
 
+# Only a recorder with `sidecarContainer: true` gets these. Kubernetes starts it once the Node has registered.
 videoRecorder:
-  # Only a recorder with `sidecarContainer: true` gets these. This list replaces any that your release has.
+  # This list replaces any that your release has.
   extraEnvironmentVariables:
-    # The default recorder ends only after it has recorded a test, so it would keep an unused Job for ever.
+    # The default recorder waits for an event from the hub, so it would miss a test that has already begun.
+    # It also ends only after a recorded test, so it would keep an unused Job for ever.
     - name: SE_VIDEO_EVENT_DRIVEN
       value: "false"
     # The Node's image listens on the default, 9000.
     - name: VIDEO_READY_PORT
       value: "9001"
+  # This stops a recorder that still runs two minutes after its Node has gone.
+  livenessProbe:
+    exec:
+      command: [bash, -c, ": </dev/tcp/127.0.0.1/$SE_NODE_PORT"]
+    timeoutSeconds: 10
+    periodSeconds: 10
+    failureThreshold: 12
+    terminationGracePeriodSeconds: 30
 
 # Each entry of crossBrowsers inherits these, so they name no version or platform.
 chromeNode: &node

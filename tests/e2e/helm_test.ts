@@ -19,6 +19,42 @@ function documented(heading, page = "deployment") {
   return section.match(/```sh\n(.*?)```/s)[1];
 }
 
+/** A ScaledJob that the chart has rendered must have the example's hooks, annotations and grace period. */
+function assertIsRecommended(scaledJob) {
+  const { metadata, spec } = manifest("scaledjob-example.yaml")[0].spec.jobTargetRef.template;
+  const { terminationGracePeriodSeconds, containers: [{ lifecycle }] } = spec;
+  assert.partialDeepStrictEqual(scaledJob.spec.jobTargetRef.template, {
+    metadata,
+    spec: { terminationGracePeriodSeconds, containers: [{ lifecycle }] },
+  });
+}
+
+Deno.test("the values for Argo CD and Flux give a ScaledJob that is no hook, however they reach the chart", async () => {
+  using dir = tempDir();
+  const chart = `${dir.path}/charts/selenium-grid`;
+  cpSync(`${ROOT}tests/support/chart`, chart, { recursive: true });
+  const GITOPS = "deploy/recipes/gitops-values.yaml";
+  async function check(...args) {
+    const objects = loadAll(await mustRun([await helm(), "template", ...args]));
+    const scaledJob = objects.find((object) => object?.kind === "ScaledJob");
+    assert.equal(scaledJob.metadata.annotations, undefined);
+    return scaledJob;
+  }
+  assertIsRecommended(await check(chart, "-f", RECOMMENDED, "-f", GITOPS));
+
+  // As the values of a chart that wraps it.
+  const values = load(Deno.readTextFileSync(ROOT + GITOPS));
+  dir.write("Chart.yaml", dump({ apiVersion: "v2", name: "wrapper", version: "1.0.0" }));
+  dir.write("values.yaml", dump({ "selenium-grid": values }));
+  await check(dir.path);
+
+  // Flux merges its valuesFiles into the chart's own defaults.
+  const defaults = load(Deno.readTextFileSync(`${chart}/values.yaml`));
+  Object.assign(defaults.autoscaling, values.autoscaling);
+  Deno.writeTextFileSync(`${chart}/values.yaml`, dump(defaults));
+  await check(chart);
+});
+
 Deno.test(needing("the documented Helm commands", "KEDA_CRDS", "KEDA_OPERATOR"), async (t) => {
   await helm();
   using grid = await fakeGrid(queueOf(0));
@@ -168,16 +204,15 @@ Deno.test(needing("the values in docker-selenium's chart", "SELENIUM_CHART"), as
     const [example] = manifest("scaledjob-example.yaml");
     for (const [pool, browserName] of Object.entries(pools)) {
       const job = recommended.get(`ScaledJob/selenium-node-${pool}`);
-      for (const key of ["pollingInterval", "rollout"]) {
+      for (const key of ["pollingInterval", "rollout", "scalingStrategy"]) {
         assert.deepEqual(job.spec[key], example.spec[key]);
       }
       assert.equal(job.metadata.labels["component.autoscaling"], "selenium");
       assert.partialDeepStrictEqual(job.spec.triggers[0].metadata, {
         ...example.spec.triggers[0].metadata,
         browserName,
-        includeOngoingSessions: "true",
       });
-      assert.match(containerOf(job).livenessProbe.exec.command.at(-1), /^\[ "job" = job \]/);
+      assertIsRecommended(job);
     }
   });
 
@@ -190,7 +225,7 @@ Deno.test(needing("the values in docker-selenium's chart", "SELENIUM_CHART"), as
     );
     const node = containerOf(objects.get("Deployment/any"));
     assert.equal(variablesOf(node).SE_NODE_PLATFORM_NAME, "");
-    assert.match(node.livenessProbe.exec.command.at(-1), /^\[ "deployment" = job \]/);
+    assert.equal(node.livenessProbe.exec.command.at(-1), "deployment");
   });
 
   await t.step("a new maximum leaves the hub alone once its threads are pinned", async () => {

@@ -4,9 +4,10 @@ import { kustomized, manifest, needing, startCluster } from "../support/cluster.
 import { yaml } from "../support/explain.ts";
 import { fakeGrid, queueOf } from "../support/grid.ts";
 import { variablesOf } from "../support/kubelet.ts";
-import { mustRun, need, ROOT, tempDir } from "../support/process.ts";
+import { mustRun, need, ROOT, start, tempDir } from "../support/process.ts";
 import { recipe, RECIPES } from "../support/recipes.ts";
 import { cli } from "../support/scaler.ts";
+import { RealGrid } from "../support/selenium.ts";
 
 const COMPONENTS = [...Deno.readDirSync(`${ROOT}deploy/components`)].map(({ name }) => name);
 const EXAMPLES = ["scaledjob-example.yaml", "scaledobject-example.yaml"];
@@ -40,8 +41,33 @@ Deno.test(needing("on a real API server", "KEDA_CRDS"), async (t) => {
     await cluster.ctl(["delete", "resourcequota", name]);
   });
 
+  await t.step("a quota on limits lets in the scaler, the Nodes and the recorder", async () => {
+    const hard = { "limits.cpu": "100", "limits.memory": "100Gi" };
+    await cluster.apply([{
+      apiVersion: "v1",
+      kind: "ResourceQuota",
+      metadata: { name: "limits" },
+      spec: { hard },
+    }]);
+    await cluster.api("PATCH", "/api/v1/namespaces/selenium/resourcequotas/limits/status", {
+      status: { hard, used: { "limits.cpu": "0", "limits.memory": "0" } },
+    });
+    const pods = [manifest("deployment.yaml"), manifest(EXAMPLES[1]), await recipe("video")].map((it) =>
+      podOf(it)
+    );
+    for (const pod of pods) await dryRun([pod]);
+    delete pods[0].spec.containers[0].resources;
+    await assert.rejects(dryRun([pods[0]]), /must specify limits/);
+    await cluster.ctl(["delete", "resourcequota", "limits"]);
+  });
+
   await t.step("the examples, the recipes and their pods pass a strict dry run", async () => {
-    for (const objects of [...EXAMPLES.map(manifest), ...await Promise.all(RECIPES.map(recipe))]) {
+    for (
+      const objects of [
+        ...EXAMPLES.map(manifest),
+        ...await Promise.all(RECIPES.map((name) => recipe(name))),
+      ]
+    ) {
       await dryRun([...objects, podOf(objects)]);
     }
     await assert.rejects(
@@ -78,10 +104,28 @@ Deno.test("explain finds nothing wrong with the examples, nor with a recipe in t
   await explain(examples);
   for (const name of RECIPES) {
     await explain([
-      ...["budget", "video", "all-browsers"].includes(name) ? [] : examples,
+      ...["budget", "video", "stack", "all-browsers"].includes(name) ? [] : examples,
       ...await recipe(name),
     ]);
   }
+});
+
+Deno.test("the recorder may run for any time, but is killed if it does not stop when told to", async () => {
+  const [{ command }] = podOf(await recipe("video")).spec.initContainers;
+  const limit = command.slice(0, -1).map((word) => word.replace("=120", "=0.2"));
+  const stubborn = 'trap "" TERM; sleep 1; echo recording; exec sleep 600';
+  await using recorder = start([...limit, "sh", "-c", stubborn]);
+  await recorder.ready("it to outlive the limit", () => recorder.output.includes("recording"));
+  assert.equal((await recorder.kill("SIGTERM")).code, 137);
+});
+
+Deno.test("the Android Node tells Appium its own device and port, for a test that names neither", async () => {
+  const { SE_NODE_RELAY_STEREOTYPE } = variablesOf(podOf(await recipe("android")).spec.containers[0]);
+  await using grid = new RealGrid();
+  await grid.hub();
+  await grid.node(grid.relay([1, JSON.parse(SE_NODE_RELAY_STEREOTYPE)]));
+  const { capabilities } = await grid.session({ platformName: "android", "appium:app": "shop.apk" });
+  assert.partialDeepStrictEqual(capabilities, { "appium:udid": "emulator-5554", "appium:systemPort": 8200 });
 });
 
 Deno.test("the Deployment allows its Grid by each of its names in the cluster, and no other host", () => {

@@ -4,9 +4,8 @@ import { mustRun, need, ROOT } from "./process.ts";
 export const RECIPES = [...Deno.readDirSync(`${ROOT}deploy/recipes`)]
   .filter(({ isDirectory }) => isDirectory).map(({ name }) => name);
 
-/** A recipe's objects, made by the command that docs/recipes.md pipes to `kubectl apply`. */
-export async function recipe(RECIPE) {
-  await need("kubectl", "kubernetes-client (conda-forge)");
-  const [command] = Deno.readTextFileSync(`${ROOT}docs/recipes.md`).match(/^kubectl kustomize [^|]+/m);
-  return loadAll(await mustRun(["sh", "-c", command], { env: { RECIPE } }));
+/** The objects that `kubectl apply -k` makes of a recipe. */
+export async function recipe(name, deploy = `${ROOT}deploy`) {
+  const kubectl = await need("kubectl", "kubernetes-client (conda-forge)");
+  return loadAll(await mustRun([kubectl, "kustomize", `${deploy}/recipes/${name}`]));
 }

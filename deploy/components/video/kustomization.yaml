@@ -16,12 +16,14 @@ patches:
             command: [timeout, --foreground, --kill-after=120, "0", /opt/bin/entry_point.sh]
             env:
               - { name: DISPLAY_CONTAINER_NAME, value: localhost }
-              # This recorder asks the Node for its sessions, so it needs no hub and misses no event.
+              # This recorder asks the Node for its sessions, so it cannot miss a test that began before it
+              # was ready. If the Node has TLS, add SE_SERVER_PROTOCOL with the value https.
               - { name: SE_VIDEO_EVENT_DRIVEN, value: "false" }
               # The Node's image listens on the default, 9000.
               - { name: VIDEO_READY_PORT, value: "9001" }
               - { name: SE_VIDEO_FILE_NAME, value: auto }
               - { name: SE_VIDEO_UPLOAD_ENABLED, value: "true" }
+              - { name: SE_VIDEO_INTERNAL_UPLOAD, value: "true" }
               - { name: SE_UPLOAD_DESTINATION_PREFIX, value: "s3://YOUR_BUCKET" }
               - { name: RCLONE_CONFIG_S3_TYPE, value: s3 }
               - { name: RCLONE_CONFIG_S3_ENV_AUTH, value: "true" }

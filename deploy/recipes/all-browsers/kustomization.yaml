@@ -1,4 +1,4 @@
-# One pool whose Nodes run Chrome, Firefox or Edge. Apply it in place of the examples.
+# One pool whose Nodes run Chrome, Firefox or Edge. Apply it in place of pools/chrome and pools/firefox.
 resources: [../../pools/chrome]
 patches:
   - target: { kind: ScaledJob }

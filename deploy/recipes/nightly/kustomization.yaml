@@ -1,4 +1,4 @@
-# Ten Chrome Nodes for a run at 02:00. Apply it beside scaledjob-example.yaml, which takes over from them.
+# Ten Chrome Nodes for a run at 02:00. Apply it beside pools/chrome, which takes over from them.
 resources: [../../pools/chrome]
 nameSuffix: -nightly
 patches:

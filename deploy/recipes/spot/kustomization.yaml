@@ -1,4 +1,4 @@
-# Chrome on spot machines, tried first. Apply it beside scaledjob-example.yaml, which takes the rest.
+# Chrome on spot machines, tried first. Apply it beside pools/chrome, which takes the rest.
 resources: [../../pools/chrome]
 nameSuffix: -spot
 patches:

@@ -1,4 +1,4 @@
-# Chrome for the tests that carry one team's tag. Apply a copy for each team beside scaledjob-example.yaml,
+# Chrome for the tests that carry one team's tag. Apply a copy for each team beside pools/chrome,
 # which takes the untagged tests. Keep them in one namespace, or a request starts a Node in each.
 resources: [../../pools/chrome]
 nameSuffix: -payments

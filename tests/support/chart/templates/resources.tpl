@@ -41,25 +41,32 @@ spec:
             - containerPort: {{ $scaler.port }}
 ---
 {{- end }}
+{{- define "job" }}
+jobTargetRef:
+  template:
+    spec:
+      restartPolicy: Never
+      terminationGracePeriodSeconds: 30
+      containers:
+        - name: node
+          image: selenium/node-chrome
+          lifecycle: {{ (.Values.chromeNode).lifecycle | default dict | toJson }}
+{{- end }}
+{{- $options := .Values.autoscaling }}
+{{- $spec := mergeOverwrite (include "job" . | fromYaml) $options.scaledOptions $options.scaledJobOptions }}
 apiVersion: keda.sh/v1alpha1
 kind: ScaledJob
 metadata:
   name: selenium-node-chrome
   labels:
     component.autoscaling: {{ .Release.Name }}
-  annotations: {{ toJson .Values.autoscaling.annotations }}
+  {{- with $options.annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
 spec:
-  {{- toYaml .Values.autoscaling.scaledOptions | nindent 2 }}
-  {{- toYaml .Values.autoscaling.scaledJobOptions | nindent 2 }}
+  {{- tpl (toYaml $spec) . | nindent 2 }}
   triggers:
     - type: {{ if $scaler }}{{ $scaler.enabled | ternary "external" "selenium-grid" }}{{ else }}selenium-grid{{ end }}
       metadata:
         scalerAddress: {{ .Values.scalerAddress }}
         url: {{ .Values.gridUrl }}
-  jobTargetRef:
-    template:
-      spec:
-        restartPolicy: Never
-        containers:
-          - name: node
-            image: selenium/node-chrome
