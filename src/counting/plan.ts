@@ -7,7 +7,8 @@ import { type NodeKind, nodeKindsOf } from "./own/node_kinds.ts";
 import { holdingsOf } from "./own/ownership.ts";
 import { cutName } from "./own/pods.ts";
 import { groupSlots } from "./own/slot_groups.ts";
-import type { Past, Pool } from "./pool.ts";
+import { talliesOf, type Tally } from "./own/tally.ts";
+import { fullName, type Past, type Pool } from "./pool.ts";
 import { place, type Placed } from "./share/placement.ts";
 import { isUnclaimed, shareOut, type Waiting } from "./share/queue.ts";
 import { kedaDemand } from "./size/keda_number.ts";
@@ -36,13 +37,19 @@ export interface Plan {
   /** The Grid's Nodes, and whose they are. Those of no pool are static, or another scaler's. */
   readonly nodeKinds: readonly NodeKind[];
   readonly nodeIds: readonly number[];
+  /** The Nodes of no pool. With each pool's `owned`, they add up to the Grid. */
+  readonly unowned: Tally;
+  readonly tags: Snapshot["tags"];
 }
 
 export interface PoolPlan {
   /** One for each of the pool's triggers, in their order. */
   readonly numbers: readonly Numbers[];
   readonly census: Census;
-  /** The places in the fleet of the pools that took requests for which it had no room. */
+  readonly owned: Tally;
+  /** The queued requests that are the pool's. */
+  readonly queued: number;
+  /** The places in the fleet of a few pools that take its requests, or that last did while it has not been sound. */
   readonly standIns: readonly number[];
   readonly past: Past;
 }
@@ -80,12 +87,16 @@ export function plan(
   const fleetNeeds = triggers.some(({ counting }) => counting === "keda")
     ? needsOf(shareOut(queue, members.map(asFleet)).portions, now)
     : needs;
+  const { owned, unowned } = talliesOf(nodes, holdings);
+  const places = new Map(pools.map((pool, i) => [fullName(pool), i]));
 
   return {
     pools: needs.map((need, i) => ({
       numbers: numbersOf(need, fleetNeeds[i]!, (trigger) => kedaDemand(trigger, requests, groups)),
       census: need.census,
-      standIns: [...need.portion.standIns].map(({ index }) => index),
+      owned: owned[i]!,
+      queued: need.portion.placed + need.portion.waiting - need.portion.shared,
+      standIns: need.past.standIns.flatMap((name) => places.get(name) ?? []),
       past: need.past,
     })),
     placed: placed.values().take(maxKinds).toArray(),
@@ -94,5 +105,7 @@ export function plan(
     unclaimed: waiting.filter(isUnclaimed).reduce((sum, { count }) => sum + count, 0),
     nodeKinds: nodeKindsOf(groups, holdings),
     nodeIds: nodes.map(({ id }) => id),
+    unowned,
+    tags: snapshot.tags,
   };
 }

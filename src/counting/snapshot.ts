@@ -9,6 +9,8 @@ export interface Snapshot {
   readonly nodes: readonly GridNode[];
   /** Queued requests that could not be read. */
   readonly skipped: number;
+  /** Each session's value of the usage tag, by the hash of the session's id. */
+  readonly tags?: ReadonlyMap<number, string> | undefined;
 }
 
 /** Queued requests that differ in nothing that can decide a match. */

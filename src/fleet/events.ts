@@ -2,6 +2,8 @@ import { EventEmitter } from "node:events";
 import type { ScalerError } from "../base/errors.ts";
 import type { Demand } from "../counting/size/number.ts";
 import type { GridTarget } from "../grid/target.ts";
+import type { FleetPlan } from "./fleet_plan.ts";
+import type { GridFleet } from "./grid_fleet.ts";
 import type { Label, Poller } from "./poller.ts";
 
 interface EventMap {
@@ -13,6 +15,8 @@ interface EventMap {
   edit: [{ predecessor: Poller; successor: Poller }];
   /** A trigger has failed that the roster has no room for. */
   refusal: [{ label: Label; error: ScalerError }];
+  /** A fleet has a new `latest` plan, and its records have advanced. */
+  plan: [{ fleet: GridFleet; plan: FleetPlan; wasFailing: boolean }];
   query: [{ target: GridTarget; seconds: number; bytes: number; skipped: number }];
   queryFailure: [{ target: GridTarget; error: ScalerError }];
 }

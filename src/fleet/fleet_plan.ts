@@ -1,6 +1,7 @@
 import type { Plan, PoolPlan } from "../counting/plan.ts";
 import type { Pool } from "../counting/pool.ts";
-import { type Demand, NO_DEMAND, type Numbers } from "../counting/size/number.ts";
+import { demandFor, inCarryingOrder } from "../counting/size/carrier.ts";
+import type { Demand, Numbers } from "../counting/size/number.ts";
 import type { Poller } from "./poller.ts";
 
 /** A pool, with the poller of each of its triggers. */
@@ -41,20 +42,19 @@ export class FleetPlan {
     return { ...polled, plan, numbers: plan.numbers[polled.pollers.indexOf(poller)]! };
   }
 
-  /** One trigger carries its pool's number, which is right whether KEDA takes the largest of them or the sum. */
+  /** What a trigger is told. It leaves its pool's number only to a trigger that is evidently still being polled. */
   demandOf(poller: Poller, now: number): Demand {
-    const { pool, pollers, plan, numbers } = this.partOf(poller)!;
-    const { counting, includeOngoingSessions } = pool.triggers[pollers.indexOf(poller)]!;
-    // An HPA takes the largest, and a zero there could kill.
-    const mayBeReplicas = plan.census.kind === "replica" || plan.census.kind === "either";
-    if (counting === "keda" || mayBeReplicas) return numbers.demand;
-    const sharing = pollers.filter((_, i) =>
-      pool.triggers[i]!.counting === counting &&
-      pool.triggers[i]!.includeOngoingSessions === includeOngoingSessions
-    );
+    const { pool, pollers, plan } = this.partOf(poller)!;
     // A zero that turns out to be wrong costs Jobs only one poll, so they need not wait for a second.
-    const yields = (other: Poller): boolean =>
-      poller.yieldsTo(other) || (plan.census.kind === "job" && poller.cameWith(other, now));
-    return sharing.some(yields) ? NO_DEMAND : numbers.demand;
+    const carries = (other: number, comesFirst: boolean): boolean =>
+      (comesFirst && poller.canRelyOn(pollers[other]!)) ||
+      (plan.census.kind === "job" && poller.cameJustAfter(pollers[other]!, now));
+    return demandFor(pool, plan, pollers.indexOf(poller), carries);
+  }
+
+  /** Whether this is the one trigger of its pool that stands for the pool in sums. It also carries the number. */
+  isPrimary(poller: Poller, now: number): boolean {
+    const { pool, pollers } = this.partOf(poller)!;
+    return inCarryingOrder(pool).map((i) => pollers[i]!).find((each) => !each.isSilent(now)) === poller;
   }
 }

@@ -6,11 +6,24 @@ import type { Events } from "./events.ts";
 import type { FleetPlan } from "./fleet_plan.ts";
 import type { GridFleet } from "./grid_fleet.ts";
 import type { HeldSnapshot } from "./held_snapshot.ts";
+import type { Poller } from "./poller.ts";
 import type { Entry, Roster } from "./roster.ts";
-import type { SharedSnapshots } from "./snapshots.ts";
+import type { Access } from "./access.ts";
+
+/** What the planner needs of a snapshot. */
+export type Plannable = Pick<HeldSnapshot, "fleet" | "canBePlanned" | "predatesPause" | "plan">;
+
+export interface SnapshotSource {
+  /** Runs `work` with a fresh snapshot, and the time at which that arrived. */
+  use<T>(
+    target: GridTarget,
+    fleet: GridFleet,
+    work: (snapshot: Plannable, at: number) => Promise<T>,
+  ): Promise<T>;
+}
 
 export interface PlannerOptions {
-  readonly snapshots: SharedSnapshots;
+  readonly snapshots: SnapshotSource;
   readonly roster: Roster;
   readonly events: Events;
   readonly now: Clock;
@@ -22,18 +35,16 @@ export interface PlannerOptions {
 export class Planner {
   readonly #options: PlannerOptions;
   /** Each snapshot's latest plan, which may still be in the making. */
-  readonly #plans = new WeakMap<HeldSnapshot, Promise<FleetPlan>>();
+  readonly #plans = new WeakMap<Plannable, Promise<FleetPlan>>();
 
   constructor(options: PlannerOptions) {
     this.#options = options;
   }
 
   /** @throws {ScalerError} */
-  async demand({ poller, fleet }: Entry): Promise<Demand> {
+  async demand({ poller, access }: Entry): Promise<Demand> {
     const { events, now } = this.#options;
-    const { reading } = poller;
-    const outcome = reading instanceof ScalerError ? reading : await this.#planInTime(fleet!, reading.target)
-      .then((plan) => plan.demandOf(poller, now()), (error) => fleet!.failure = asScalerError(error));
+    const outcome = access ? await this.#outcomeOf(poller, access) : poller.reading as ScalerError;
     const previous = poller.outcome;
     poller.answer(outcome, now());
     events.emit("outcome", { poller, previous });
@@ -41,48 +52,60 @@ export class Planner {
     return outcome;
   }
 
-  async #planInTime(fleet: GridFleet, target: GridTarget): Promise<FleetPlan> {
-    const { snapshots, deadline, now } = this.#options;
-    const version = fleet.version(now());
-    const late = Promise.withResolvers<never>();
-    const timer = setTimeout(() => late.reject(tooLate(target, deadline)), deadline);
+  async #outcomeOf(poller: Poller, access: Access): Promise<Demand | ScalerError> {
+    const { deadline, now } = this.#options;
+    const overdue = Promise.withResolvers<never>();
+    const timer = setTimeout(() => overdue.reject(overload(access.target, deadline)), deadline);
     try {
       // A snapshot may turn out to lack what the fleet needs, and then another is asked for.
       for (;;) {
-        const planning = snapshots.use(target, fleet, (snapshot, at) => this.#planOf(snapshot, at, version));
-        const plan = await Promise.race([planning, late.promise]);
-        if (plan) return plan;
+        const plan = await Promise.race([this.#planFor(access), overdue.promise]);
+        if (!plan) continue;
+        access.failure = undefined;
+        return plan.demandOf(poller, now());
       }
+    } catch (error) {
+      return access.failure = asScalerError(error);
     } finally {
       clearTimeout(timer);
     }
   }
 
-  /** A plan for this version of the fleet or a later one, or undefined if the snapshot cannot give one. */
-  async #planOf(snapshot: HeldSnapshot, at: number, version: number): Promise<FleetPlan | undefined> {
-    for (;;) {
-      const planning = this.#plans.get(snapshot);
-      const plan = planning && await planning;
-      if (plan && plan.version >= version) return snapshot.predatesPause ? undefined : plan;
-      if (!snapshot.canBePlanned) return undefined;
-      // Of the calls that waited for an outdated plan, only the first starts the next.
-      if (this.#plans.get(snapshot) === planning) this.#plans.set(snapshot, this.#makePlan(snapshot, at));
-    }
+  /** A plan for the fleet as it is now or later, or undefined if the snapshot cannot give one. */
+  #planFor(access: Access): Promise<FleetPlan | undefined> {
+    const { snapshots, now } = this.#options;
+    const version = access.fleet.version(now());
+    return snapshots.use(access.target, access.fleet, async (snapshot, at) => {
+      for (;;) {
+        const planning = this.#plans.get(snapshot);
+        const plan = planning && await planning;
+        if (plan && plan.version >= version) return snapshot.predatesPause ? undefined : plan;
+        if (!snapshot.canBePlanned) return undefined;
+        // Of the calls that waited for an outdated plan, only the first starts the next.
+        if (this.#plans.get(snapshot) === planning) {
+          this.#plans.set(snapshot, this.#makePlan(snapshot, access, at));
+        }
+      }
+    });
   }
 
-  async #makePlan(snapshot: HeldSnapshot, at: number): Promise<FleetPlan> {
-    const { roster, now } = this.#options;
+  async #makePlan(snapshot: Plannable, access: Access, at: number): Promise<FleetPlan> {
+    const { roster, events, now } = this.#options;
     const { fleet } = snapshot;
-    const plan = await fleet.plan(at, now(), (members, at) => snapshot.plan(members, at)).catch((error) => {
-      this.#plans.delete(snapshot);
-      throw within(`Grid ${fleet.name}`, error);
-    });
-    roster.findPeers(fleet);
+    const wasFailing = access.failure !== undefined;
+    const plan = await fleet.plan(access, at, now(), (pools, at) => snapshot.plan(pools, at)).catch(
+      (error) => {
+        this.#plans.delete(snapshot);
+        throw within(`Grid ${access.target.name}`, error);
+      },
+    );
+    if (plan === access.fleet.latest) events.emit("plan", { fleet, plan, wasFailing });
+    roster.unite(fleet, now());
     return plan;
   }
 }
 
-function tooLate({ name }: GridTarget, deadline: number): ScalerError {
+function overload({ name }: GridTarget, deadline: number): ScalerError {
   const advice = "raise the scaler's CPU limit, or --grid-http-timeout";
   return new ScalerError("overload", `Grid ${name} was not counted within ${deadline} ms; ${advice}`);
 }

@@ -7,7 +7,7 @@ import type { GridTarget } from "../grid/target.ts";
 // All times are milliseconds.
 /** Silence after which a trigger holds nothing: under two minutes, and over three default polls. */
 export const SILENCE = 110_000;
-/** A slower trigger may miss two polls, as it does when they go to the other replica. */
+/** A slower trigger may miss two polls, as it does when they go to another scaler instance. */
 const INTERVALS_OF_SILENCE = 3.5;
 const LONGEST_SILENCE = 20 * 60_000;
 /** KEDA repeats a failed call at once, which is within this. */
@@ -59,6 +59,8 @@ export class Poller {
   #unanswered = 0;
   /** The times from each of its last polls to the next. */
   #gaps: number[] = [];
+  /** Its resource has had a new trigger since its last call. */
+  #hasNewSibling = false;
 
   constructor(call: Call, label: Label, reading: Reading) {
     ({ namespace: this.namespace, name: this.name, key: this.key } = call);
@@ -67,7 +69,7 @@ export class Poller {
     this.reading = reading;
   }
 
-  /** Notes a call. A poll's other call may go to another replica. */
+  /** Notes a call. A poll's other call may go to another scaler instance. */
   hear(method: Call["method"], now: number): { beginsPoll: boolean; wasSilent: boolean } {
     const gap = now - this.lastHeard;
     const isRepeat = this.outcome instanceof ScalerError && now - this.#lastAnswered < AT_ONCE;
@@ -82,6 +84,7 @@ export class Poller {
     this.lastHeard = now;
     this.#lastMethod = method;
     this.#unanswered++;
+    this.#hasNewSibling = false;
     return { beginsPoll, wasSilent };
   }
 
@@ -92,33 +95,53 @@ export class Poller {
     this.#unanswered--;
   }
 
-  /** KEDA announces no pause and no deletion: the trigger just stops calling. */
-  isSilent(now: number): boolean {
-    const quiet = now - this.lastHeard;
-    if (this.#unanswered > 0 || quiet < SILENCE) return false;
-    const interval = median(this.#gaps) ?? 0;
-    return quiet >= Math.min(INTERVALS_OF_SILENCE * interval, LONGEST_SILENCE);
+  /** The usual time from one of its polls to the next, or 0 until that is known. */
+  get interval(): number {
+    return median(this.#gaps) ?? 0;
   }
 
-  /** Whether this trigger is an edit of another of its resource: it has come round, and the other never since. */
-  replaces(other: Poller): boolean {
-    return this.#polls.length > 1 && other.#lastCall < this.#firstCall && other.#unanswered === 0;
+  noteNewSibling(): void {
+    this.#hasNewSibling = true;
+  }
+
+  /** It failed, and seems to have been corrected since. That is certain only when {@link replaces} says so. */
+  get isSuperseded(): boolean {
+    return this.#hasNewSibling && this.outcome instanceof ScalerError;
+  }
+
+  /** KEDA announces no pause and no deletion: the trigger just stops calling. It cannot call while it waits for us. */
+  isSilent(now: number): boolean {
+    const quiet = now - Math.max(this.lastHeard, this.#lastAnswered);
+    if (this.#unanswered > 0 || quiet < SILENCE) return false;
+    return quiet >= Math.min(INTERVALS_OF_SILENCE * this.interval, LONGEST_SILENCE);
   }
 
   /**
-   * Whether another trigger of its pool carries their number. That goes by the keys, so that two replicas agree, and
-   * only to a trigger that is evidently still being polled. In its first poll it may be an edit of any other.
+   * Whether this trigger is an edit of another of its resource: it has polled twice, and the other has
+   * not called since it appeared.
    */
-  yieldsTo(other: Poller): boolean {
-    // One that has come round may miss a poll, which then went to the other replica.
-    const since = other.#polls.length > 1 ? this.#polls[0] : this.#polls.at(-2);
-    return this.#polls.length > 1 && other.key < this.key && other.#lastCall > since!;
+  replaces(other: Poller): boolean {
+    return !this.#isInFirstPoll && other.#lastCall < this.#firstCall && other.#unanswered === 0;
   }
 
-  /** Whether both are in their first poll and the other came just before, as a resource's triggers do. */
-  cameWith(other: Poller, now: number): boolean {
-    return this.#polls.length + other.#polls.length === 2 && other.#firstCall < this.#firstCall &&
+  /**
+   * Whether another trigger of its resource is evidently still being polled. A trigger in its first poll cannot tell,
+   * because it may be an edit of the other.
+   */
+  canRelyOn(other: Poller): boolean {
+    // One that has polled twice may miss a poll, which then went to another scaler instance.
+    const since = other.#isInFirstPoll ? this.#polls.at(-2) : this.#polls[0];
+    return !this.#isInFirstPoll && other.#lastCall > since!;
+  }
+
+  /** Whether both are in their first poll and the other came just before, as the triggers of one resource do. */
+  cameJustAfter(other: Poller, now: number): boolean {
+    return this.#isInFirstPoll && other.#isInFirstPoll && other.#firstCall < this.#firstCall &&
       now - other.lastHeard < ONE_TURN;
+  }
+
+  get #isInFirstPoll(): boolean {
+    return this.#polls.length < 2;
   }
 }
 

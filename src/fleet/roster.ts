@@ -3,16 +3,19 @@ import { LIMITS } from "../base/limits.ts";
 import type { GridTarget } from "../grid/target.ts";
 import { GridFleet } from "./grid_fleet.ts";
 import { type Call, type Poller, resourceOf } from "./poller.ts";
+import type { Access } from "./access.ts";
 
 /** Milliseconds after which a silent trigger is forgotten, and with the last of them its Grid. */
 const FORGET_AFTER = 3_600_000;
+/** Only so many silent triggers are kept, so that resources which come and go do not fill the memory. */
+const MAX_SILENT = 200;
 const SWEEP_INTERVAL = 1000;
 
 /** A trigger's place in the roster. */
 export interface Entry {
   readonly poller: Poller;
   /** Undefined for a trigger whose metadata is bad. */
-  readonly fleet: GridFleet | undefined;
+  readonly access: Access | undefined;
 }
 
 /** Who polls the scaler. KEDA announces no edit, pause or deletion, so the roster works them out from its calls. */
@@ -23,7 +26,9 @@ export class Roster {
   readonly #resources = new Map<string, Map<string, Entry>>();
   /** By the name of their Grid, which is empty for bad triggers. */
   readonly #grids = new Map<string, Set<Entry>>();
-  readonly #fleets = new Map<string, GridFleet>();
+  /** By their target's key. */
+  readonly #accesses = new Map<string, Access>();
+  readonly #fleets = new Set<GridFleet>();
   #swept = -Infinity;
 
   /** @param warmUp Milliseconds in which all of a Grid's triggers can be expected to poll. */
@@ -40,10 +45,10 @@ export class Roster {
   hear(call: Call, read: () => Poller, now: number): Entry {
     this.#sweep(now);
     const entry = this.#resources.get(resourceOf(call))?.get(call.key) ?? this.#admit(read(), now);
-    const { poller, fleet } = entry;
+    const { poller, access } = entry;
     const { beginsPoll, wasSilent } = poller.hear(call.method, now);
     if (!beginsPoll) return entry;
-    fleet?.hear(poller, wasSilent, this.#warmUp, now);
+    access?.fleet.hear(poller, wasSilent, this.#warmUp, now);
     for (const other of this.#resources.get(poller.resource)!.values()) {
       if (!poller.replaces(other.poller)) continue;
       this.#remove(other);
@@ -52,13 +57,17 @@ export class Roster {
     return entry;
   }
 
-  /** Links the fleet with each other one that has seen one of its Nodes. */
-  findPeers(fleet: GridFleet): void {
-    if (fleet.peers.size === this.#fleets.size - 1) return;
+  /** Joins the fleet to each other one that has seen one of its Nodes, since both then poll the same Grid. */
+  unite(fleet: GridFleet, now: number): void {
+    if (this.#fleets.size === 1 || !this.#fleets.has(fleet)) return;
+    // A negative id is made up, for a Node that the response gave none.
     const ids = new Set(fleet.latest?.plan.nodeIds.filter((id) => id >= 0));
-    for (const other of this.#fleets.values()) {
-      if (other === fleet || fleet.peers.has(other)) continue;
-      if (other.latest?.plan.nodeIds.some((id) => ids.has(id))) fleet.link(other);
+    const [oldest, ...others] = this.#fleets.values().filter(({ latest }) =>
+      latest?.plan.nodeIds.some((id) => ids.has(id))
+    );
+    for (const other of others) {
+      oldest!.absorb(other, this.#warmUp, now);
+      this.#fleets.delete(other);
     }
   }
 
@@ -70,7 +79,7 @@ export class Roster {
 
   fleets(now: number): GridFleet[] {
     this.#sweep(now);
-    return [...this.#fleets.values()];
+    return [...this.#fleets];
   }
 
   #admit(poller: Poller, now: number): Entry {
@@ -81,10 +90,12 @@ export class Roster {
       const refusal = this.#refusal(valid?.target);
       if (refusal) throw valid ? new ScalerError("limit", `Grid ${valid.target.name} ${refusal}`) : reading;
     }
-    const entry = { poller, fleet: valid && this.#fleetOf(valid.target) };
-    entry.fleet?.triggers.set(poller, valid!.trigger);
-    this.#resources.getOrInsert(resource, new Map()).set(key, entry);
-    this.#grids.getOrInsert(entry.fleet?.name ?? "", new Set()).add(entry);
+    const entry = { poller, access: valid && this.#accessTo(valid.target) };
+    entry.access?.fleet.add(poller, valid!.trigger, entry.access);
+    const siblings = this.#resources.getOrInsert(resource, new Map());
+    for (const sibling of siblings.values()) sibling.poller.noteNewSibling();
+    siblings.set(key, entry);
+    this.#grids.getOrInsert(valid?.target.name ?? "", new Set()).add(entry);
     return entry;
   }
 
@@ -98,41 +109,38 @@ export class Roster {
     return `is past the limit of ${LIMITS.grids} Grids; give it a scaler of its own`;
   }
 
-  #fleetOf(target: GridTarget): GridFleet {
-    return this.#fleets.getOrInsertComputed(target.key, () => {
-      const fleet = new GridFleet(target);
-      for (const other of this.#fleets.values()) {
-        if (other.target.fleetKey === target.fleetKey) fleet.link(other);
-      }
-      return fleet;
+  /** A new access has a fleet of its own until it is seen to lead to a known Grid. */
+  #accessTo(target: GridTarget): Access {
+    return this.#accesses.getOrInsertComputed(target.key, () => {
+      const alike = this.#accesses.values().find((other) => other.target.fleetKey === target.fleetKey);
+      const fleet = alike?.fleet ?? new GridFleet(target.name);
+      this.#fleets.add(fleet);
+      return { target, fleet, failure: undefined };
     });
   }
 
   #sweep(now: number): void {
     if (now - this.#swept < SWEEP_INTERVAL) return;
     this.#swept = now;
-    for (const entry of this.entries(now)) {
-      if (!entry.poller.isSilent(now)) continue;
-      if (now - entry.poller.lastHeard >= FORGET_AFTER) this.#remove(entry);
-      else entry.fleet?.setPolling(entry.poller, false);
-    }
+    const silent = this.entries(now).filter(({ poller }) => poller.isSilent(now))
+      .sort((a, b) => b.poller.lastHeard - a.poller.lastHeard);
+    silent.forEach((entry, newer) => {
+      if (newer >= MAX_SILENT || now - entry.poller.lastHeard >= FORGET_AFTER) this.#remove(entry);
+      else entry.access?.fleet.setPolling(entry.poller, false);
+    });
   }
 
   #remove(entry: Entry): void {
-    const { poller, poller: { resource, key }, fleet } = entry;
-    const [siblings, name] = [this.#resources.get(resource)!, fleet?.name ?? ""];
+    const { poller, poller: { resource, key }, access } = entry;
+    const [siblings, name] = [this.#resources.get(resource)!, access?.target.name ?? ""];
     siblings.delete(key);
+    if (siblings.size === 0) this.#resources.delete(resource);
     this.#grids.get(name)!.delete(entry);
     if (this.#grids.get(name)!.size === 0) this.#grids.delete(name);
-    if (siblings.size === 0) {
-      this.#resources.delete(resource);
-      for (const { records } of this.#fleets.values()) records.delete(resource);
-    }
-    if (!fleet) return;
-    fleet.setPolling(poller, false);
-    fleet.triggers.delete(poller);
-    if (fleet.triggers.size > 0) return;
-    this.#fleets.delete(fleet.target.key);
-    for (const { peers } of fleet.peers) peers.delete(fleet);
+    if (!access) return;
+    const { fleet, target } = access;
+    fleet.remove(poller);
+    if (!fleet.accesses.values().some((other) => other === access)) this.#accesses.delete(target.key);
+    if (fleet.triggers.size === 0) this.#fleets.delete(fleet);
   }
 }

@@ -43,7 +43,7 @@ export function answerPoll(
 }
 
 /** Notes the call in the roster. */
-export function hearPoll(
+function hearPoll(
   ref: ScaledObjectRef,
   method: Call["method"],
   roster: Roster,

@@ -21,7 +21,7 @@ export interface Verdict {
 /** Diagnoses each plan of one fleet once, and holds back what has not lasted. */
 export class FleetWatch {
   readonly #fleet: GridFleet;
-  #timers = new Timers();
+  readonly #timers = new Timers();
   readonly #unasked = new WeakMap<Poller, number>();
   #last: { plan: FleetPlan; findings: Finding[] } | undefined;
   #lastBreak = -Infinity;
@@ -34,22 +34,20 @@ export class FleetWatch {
   look(now: number, badTriggers: string[]): Verdict {
     const state = this.#fleet.state(now);
     const only = (text: string): Verdict => ({ findings: [], notes: [{ text, triggers: [] }] });
-    if (state.is === "warming-up") return only("The scaler is still learning which triggers there are.");
-    if (state.is === "failing") {
-      return { findings: [failingGrid([...namesOf(this.#fleet, now)], state.error.message)], notes: [] };
+    const failures = this.#fleet.failures(now)
+      .map(({ error, pollers }) => failingGrid([...new Set(pollers.map(nameOf))], error.message));
+    if (state.is === "failing") return { findings: failures, notes: [] };
+    if (state.is === "warming-up") {
+      return { ...only("The scaler is still learning which triggers there are."), findings: failures };
     }
     if (state.is === "silent") {
-      if (!this.#isDeserted(now)) {
-        [this.#last, this.#timers] = [undefined, new Timers()];
-        return { findings: [], notes: [] };
-      }
       const { notes } = only(
         `Nothing polls ${this.#fleet.name}: its pools are paused or deleted, or KEDA is down.`,
       );
       return { findings: this.#leftWaiting(now).map(({ finding }) => finding), notes };
     }
 
-    const [{ plan }, last, isOwn] = [state, this.#last?.plan, this.#ownership(now)];
+    const [{ plan }, last] = [state, this.#last?.plan];
     if (plan !== last) {
       if (!last || isBreak(last, plan)) this.#lastBreak = plan.at;
       const lasting = this.#timers.advance(diagnose(this.#sceneOf(plan, badTriggers, now)), plan.at);
@@ -57,24 +55,13 @@ export class FleetWatch {
     }
     const { findings } = this.#last!;
     const notes = notesOf(plan, findings, this.#lastBreak, now);
-    return { findings: findings.filter(isOwn), notes: notes.filter(isOwn).toArray() };
+    return { findings: [...failures, ...findings], notes: notes.toArray() };
   }
 
   /** What has become a finding, and is not known to have ended. A Grid's failure is not among them. */
   open(now: number): Symptom[] {
-    const isOwn = this.#ownership(now);
-    const ofPlans = this.#timers.open.filter(({ finding }) => isOwn(finding));
-    return this.#isDeserted(now) ? [...ofPlans, ...this.#leftWaiting(now)] : ofPlans;
-  }
-
-  /** Peers each plan all the pools. The one that a pool polls through speaks of it, and the first of all else. */
-  #ownership(now: number): (about: { triggers: string[] }) => boolean {
-    if (this.#fleet.peers.size === 0) return () => true;
-    const fleets = [this.#fleet, ...this.#fleet.peers].sort((a, b) => a.target.key < b.target.key ? -1 : 1);
-    const names = fleets.map((fleet) => namesOf(fleet, now));
-    const first = fleets.find((fleet) => fleet.state(now).is === "current");
-    return ({ triggers }) =>
-      (fleets.find((_, i) => triggers.some((name) => names[i]!.has(name))) ?? first) === this.#fleet;
+    const { open } = this.#timers;
+    return this.#fleet.state(now).is === "silent" ? [...open, ...this.#leftWaiting(now)] : open;
   }
 
   #sceneOf({ plan, pools }: FleetPlan, badTriggers: string[], now: number): Scene {
@@ -87,7 +74,7 @@ export class FleetWatch {
       })
     );
     // A paused pool stays in the plan for longer than it takes to become late.
-    const silent = [this.#fleet, ...this.#fleet.peers].flatMap(({ triggers, records }) =>
+    const silent = [this.#fleet].flatMap(({ triggers, records }) =>
       [...triggers].filter(([poller]) => now - poller.lastHeard > MINUTE).map(([poller, trigger]) => ({
         name: nameOf(poller),
         trigger,
@@ -99,10 +86,6 @@ export class FleetWatch {
     return { ...planned, silent, badTriggers, unreadBrowsers: new Set(), watched: true, maxKinds: MAX_KINDS };
   }
 
-  #isDeserted(now: number): boolean {
-    return [this.#fleet, ...this.#fleet.peers].every((fleet) => fleet.state(now).is === "silent");
-  }
-
   /** With no poll there is no snapshot, so only the last plan tells whether anything was left waiting. */
   #leftWaiting(now: number): Symptom[] {
     const { latest, triggers } = this.#fleet;
@@ -112,9 +95,4 @@ export class FleetWatch {
       return claimed > placed ? stoppedPolling(silent, claimed - placed) : [];
     }));
   }
-}
-
-/** The names of the fleet's own triggers that are polling. */
-function namesOf({ triggers }: GridFleet, now: number): Set<string> {
-  return new Set(triggers.keys().filter((poller) => !poller.isSilent(now)).map(nameOf));
 }

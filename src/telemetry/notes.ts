@@ -39,14 +39,17 @@ export function* notesOf(
   const blocked = new Set(others.flatMap(({ triggers }) => triggers));
   const names = pools.map(({ pollers }) => nameOf(pollers[0]!));
   for (const [place, { standIns, past }] of plan.pools.entries()) {
-    const [name, { lateSince, ceiling, owed: [asked = now] }] = [names[place]!, past.deliveries];
-    if (lateSince !== undefined && standIns.length > 0) {
-      const [time, takers] = [duration(at - lateSince), listed(standIns.map((other) => names[other]!))];
+    const [name, { health, deliveries: { owed: [asked = now] } }] = [names[place]!, past];
+    if (health.state === "late" && standIns.length > 0) {
+      const [time, takers] = [duration(at - health.since), listed(standIns.map((other) => names[other]!))];
       yield note(`${name} has been short of Nodes for ${time}. Standing in: ${takers}.`, name);
     } else if (past.waitingSince === undefined || blocked.has(name)) continue;
     // Between two late pools requests go to and fro, and each pool times them afresh.
-    else if (ceiling) yield note(`${name} was late a short while ago, and has requests waiting.`, name);
-    else if (now - asked > LONG) yield note(`${name} has waited ${duration(now - asked)} for a Node.`, name);
+    else if (health.state === "late") {
+      yield note(`${name} was late a short while ago, and has requests waiting.`, name);
+    } else if (now - asked > LONG) {
+      yield note(`${name} has waited ${duration(now - asked)} for a Node.`, name);
+    }
   }
 
   const { taken, static: forStatic, unclaimed = [] } = Object.groupBy(plan.waiting, ({ fate }) => fate);

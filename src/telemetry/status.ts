@@ -106,8 +106,9 @@ export function statusOf({ roster, watch, now: clock }: Sources): Status {
   function gridStatus(fleet: GridFleet): GridStatus {
     const state = fleet.state(now);
     const [current, error] = [state.plan, state.is === "failing" ? state.error : undefined];
-    const triggers = [...fleet.triggers.keys()]
-      .map((poller) => triggerStatus(poller, error, fleet.records.get(poller.resource), current));
+    const triggers = [...fleet.accesses].filter(([poller]) => !poller.isSuperseded).map((
+      [poller, { failure }],
+    ) => triggerStatus(poller, failure, fleet.records.get(poller.resource), failure ? undefined : current));
     return {
       grid: fleet.name,
       warmingUp: state.is === "warming-up",
@@ -119,12 +120,13 @@ export function statusOf({ roster, watch, now: clock }: Sources): Status {
     };
   }
 
-  const bad = roster.entries(now).filter(({ fleet }) => !fleet);
+  const bad = roster.entries(now).filter(({ poller, access }) => !access && !poller.isSuperseded);
   return {
     version: config.version,
     time: new Date(date).toISOString(),
     uptimeSeconds: seconds(now - watch.startedAt),
-    grids: roster.fleets(now).map(gridStatus),
+    grids: roster.fleets(now).filter(({ triggers }) => triggers.keys().some((each) => !each.isSuperseded))
+      .map(gridStatus),
     badTriggers: bad.map(({ poller }) => triggerStatus(poller, poller.reading)).sort(byName),
     findings,
   };
@@ -140,15 +142,14 @@ function countsOf(poller: Poller, latest: FleetPlan, record: PoolRecord, now: nu
     counting: trigger.counting,
     kedaMetric,
     fleetMetric,
-    // The lowest key also carries the pool's number, and is the same in each replica.
-    primary: pollers.every((other) => other.key >= poller.key || other.isSilent(now)),
+    primary: latest.isPrimary(poller, now),
     nodes: census.states,
     nodeSeconds: record.nodeSeconds,
     inUse: census.inUse,
     idle: census.ready,
     offer: describeOffer(trigger, past.seen),
     waitingSeconds: seconds(latest.at - (past.waitingSince ?? latest.at)),
-    lateSeconds: seconds(latest.at - (past.deliveries.lateSince ?? latest.at)),
+    lateSeconds: past.health.state === "late" ? seconds(latest.at - past.health.since) : 0,
     arrivalSeconds: arrival && seconds(arrival),
     standIns: standIns.map((place) => nameOf(latest.pools[place]!.pollers[0]!)),
   };

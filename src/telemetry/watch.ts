@@ -46,7 +46,7 @@ export class Watch {
   ofBadTriggers(): Finding[] {
     const now = this.#now();
     const found = this.#roster.entries(now).flatMap(({ poller, poller: { reading } }) =>
-      reading instanceof ScalerError && !poller.isSilent(now)
+      reading instanceof ScalerError && !poller.isSilent(now) && !poller.isSuperseded
         ? badTrigger(nameOf(poller), reading.message)
         : []
     );

@@ -163,7 +163,7 @@ export function troubledFleet(seed: number): Options {
   return {
     seed,
     pools: specs,
-    replicas: pick([1, 1, 2]),
+    instances: pick([1, 1, 2]),
     statics: statics.map((node) => ({ ...node, start: pick([-90, between(0, 200)]) })),
     events: Array.from({ length: between(0, 2) }, () => pick(mishaps)(between(0, pools.length - 1))).flat(),
     suites: suites.map((suite) => {

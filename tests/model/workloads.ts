@@ -29,12 +29,17 @@ class Settings {
   slots = 1;
   /** The sessions after which a Job's Node drains. By default, as many as it has slots. */
   drainAfter: number | undefined;
-  /** How long a pod is Pending, how long it then takes to register, and how long it outlives its Node. */
-  pending = 8;
+  /**
+   * How long a pod is Pending, how long it then takes to register, and how long it outlives its Node.
+   * Of several times for Pending, each pod takes one at random.
+   */
+  pending: number | readonly number[] = 8;
   registering = 15;
   linger = 0;
   /** A Job is pending whenever its Node is not on the Grid, as with `pendingPodConditions: [Ready]`. */
   untilReady = false;
+  /** It has the recommended hooks: a pod stays Pending until its Node has registered, and an evicted one drains. */
+  hooks = false;
   /** How long a Job that has had no test stays. */
   idleDrain = Infinity;
   /** Its Nodes register their pod's name, which for replicas is this Deployment's, or else the resource's. */
@@ -51,6 +56,7 @@ export interface Pod {
   readonly name: string;
   readonly image: Json | Json[];
   readonly created: number;
+  readonly pending: number;
   /** When it stops being Pending, when its Node registers and leaves, and when it ends. */
   runs?: number;
   registered?: number;
@@ -85,7 +91,7 @@ export abstract class Workload extends Settings {
     const { grid } = this.world;
     for (const pod of this.pods) {
       if (
-        pod.runs === undefined && now >= pod.created + this.pending && !this.broken && this.world.hasQuota()
+        pod.runs === undefined && now >= pod.created + pod.pending && !this.broken && this.world.hasQuota()
       ) {
         pod.runs = now;
       }
@@ -109,6 +115,14 @@ export abstract class Workload extends Settings {
     this.pods = this.pods.filter(({ ends }) => ends === undefined);
   }
 
+  /** Evicts the pods that run a test, as `kubectl drain` does. */
+  evict(): void {
+    for (const pod of this.pods.filter(({ node }) => node?.sessions.length)) {
+      if (this.hooks) pod.node!.sessionsLeft = 0;
+      else pod.leaves = this.world.now;
+    }
+  }
+
   /** What KEDA makes of its triggers' answers. Undefined if a call failed. */
   protected async poll(byHpa = false): Promise<{ metric: number; active: boolean } | undefined> {
     const metrics: number[] = [];
@@ -130,7 +144,8 @@ export abstract class Workload extends Settings {
 
   protected start(count: number, now: number, parent: () => string): void {
     for (let i = 0; i < count; i++) {
-      const pod = { name: this.generated(parent()), image: this.image, created: now };
+      const pending = typeof this.pending === "number" ? this.pending : this.world.names.pick(this.pending);
+      const pod = { name: this.generated(parent()), image: this.image, created: now, pending };
       this.pods.push(pod);
       this.history.push(pod);
     }
@@ -148,9 +163,8 @@ export class ScaledJob extends Workload {
     const [wanted, running] = [Math.min(answer.metric, this.max), this.pods.length];
     const pending =
       this.pods.filter(({ runs, node }) =>
-        this.untilReady ? !this.world.grid.nodes.has(node!) : runs === undefined
-      )
-        .length;
+        this.untilReady ? !this.world.grid.nodes.has(node!) : this.hooks ? !node : runs === undefined
+      ).length;
     const count = {
       "default": wanted - running,
       "accurate": wanted + running - pending > this.max ? this.max - running : wanted - pending,

@@ -10,6 +10,8 @@ import { type PoolSpec, ScaledJob, ScaledObject, type Workload } from "./workloa
 export const LEAD = 90;
 /** How long after the last test pods still count towards Node time. */
 export const TAIL = 300;
+const HEARTBEAT = 15;
+const SESSION_TIMEOUT = 300;
 
 /** Threads that each run so many tests, one after another. A test that does not run to its end ends its thread. */
 export interface Suite {
@@ -33,8 +35,8 @@ export interface Options {
   readonly events?: readonly (readonly [number, (world: World) => void])[];
   /** How many pods may run at once. */
   readonly quota?: number;
-  /** How many scalers there are, and their settings as variables. */
-  readonly replicas?: number;
+  /** How many scaler instances there are, and their settings as variables. */
+  readonly instances?: number;
   readonly env?: Record<string, string>;
   /** Hears of each call, and of what KEDA made of each poll of a resource. */
   readonly onAnswer?: (pool: Workload, answer: Answer, world: World) => void;
@@ -82,10 +84,10 @@ export class World {
   #calls = 0;
 
   constructor(options: Options) {
-    const { seed, pools, suites, statics = [], events = [], replicas = 1, env } = this.options = options;
+    const { seed, pools, suites, statics = [], events = [], instances = 1, env } = this.options = options;
     this.random = randomOf(seed);
     this.names = randomOf(seed + 2e6);
-    this.scalers = Array.from({ length: replicas }, () => new ModelScaler(this.grid, env));
+    this.scalers = Array.from({ length: instances }, () => new ModelScaler(this.grid, env));
     this.pools = pools.map((spec) => new (spec.kind === "replica" ? ScaledObject : ScaledJob)(spec, this));
     for (const { stereotype, slots, start = -LEAD } of statics) {
       this.at(LEAD + start, () => this.grid.register(stereotype, slots));
@@ -106,7 +108,7 @@ export class World {
     this.#due.getOrInsert(second, []).push(action);
   }
 
-  /** KEDA's three calls go round the replicas, and now and then another resource's call comes between two. */
+  /** KEDA's three calls go round the scaler instances, and now and then another resource's call comes between two. */
   async poll(ref: ScaledObjectRef, pool: Workload): Promise<{ metric: number; active: boolean } | undefined> {
     const call = async (method: "GetMetrics" | "IsActive") => {
       this.#calls += this.random.pick([1, 1, 1, 1, 2]);
@@ -119,6 +121,20 @@ export class World {
     const first = await call("GetMetrics");
     const second = first && await call("IsActive");
     return second && { metric: first.metric, active: second.active };
+  }
+
+  /**
+   * The hub forgets its Nodes and their sessions, and each thread goes on to its next test. A Node that takes sessions
+   * registers again. A draining one, such as a busy Job's, never does, and its pod stays until its session times out.
+   */
+  restartHub(): void {
+    for (const pod of this.pools.flatMap(({ pods }) => pods)) {
+      const { node } = pod;
+      if (!node || !this.grid.nodes.delete(node)) continue;
+      if (node.sessionsLeft > 0) this.at(this.now + HEARTBEAT, () => pod.ends ?? this.grid.nodes.add(node));
+      else pod.leaves = this.now + SESSION_TIMEOUT;
+      for (const { then } of node.sessions.splice(0)) then(true);
+    }
   }
 
   hasQuota(): boolean {

@@ -18,7 +18,7 @@ const TROUBLES = {
   "a restart every 100 s": (seed) => ({
     events: [0, 100, 200, 300, 400].map((at) => [at + seed % 100, ({ scalers }) => scalers[0].restart()]),
   }),
-  "two replicas": () => ({ replicas: 2 }),
+  "two scaler instances": () => ({ instances: 2 }),
   "edits": (seed) => ({
     events: [[
       seed * 7 % 300,
@@ -195,16 +195,16 @@ Deno.test("a restart of one scaler or of two in turn delays a request by at most
   const restart = (second, i) => [second, ({ scalers }) => scalers[i].restart()];
   const ways = [[1, [restart(100, 0)]], [2, [restart(100, 0)]], [2, [restart(100, 0), restart(115, 1)]]];
   const pools = [chrome({ interval: 5 }), chrome({ name: "pinned", interval: 5, metadata: STOCK })];
-  for (const [replicas, events] of ways) {
+  for (const [instances, events] of ways) {
     const delays = [];
     for (let seed = 0; seed < SEEDS; seed++) {
       // KEDA's rule gives such a request to neither pool, and the Grid would run it on both.
       const suites = [burst(3, { ...CHROME, browserVersion: "stable" }, { start: 95 + seed % 30 })];
-      const world = await run(pools, suites, { seed, replicas, events });
+      const world = await run(pools, suites, { seed, instances, events });
       assert.deepEqual(world.pools.map(({ history }) => history.length), [3, 0], `seed ${seed}`);
       delays.push(world.pools[0].history.at(-1).created - world.requests[0].asked);
     }
-    // A new replica that misses both calls of a poll warms up one poll later.
+    // A new instance that misses both calls of a poll warms up one poll later.
     assert.ok(
       delays.filter((delay) => delay > 15).length <= SEEDS / 50 && Math.max(...delays) <= 25,
       `${delays}`,

@@ -1,4 +1,4 @@
-// What the scaler makes of KEDA's calls: silence, edits, the warm-up, who carries a pool's number, and peers.
+// What the scaler makes of KEDA's calls: silence, edits, the warm-up, who carries a pool's number, and which triggers are one fleet.
 import assert from "node:assert/strict";
 import { ModelGrid } from "../model/grid.ts";
 import { ModelScaler } from "../model/scaler.ts";
@@ -138,15 +138,15 @@ Deno.test("triggers with other credentials are rivals once they have seen the sa
   assert.deepEqual([await pinned(5), await poll(5, "a", LINUX)], [[0], [1]]);
   assert.deepEqual([await pinned(100), await pinned(115)], [[0], [1]]);
   await pinned(3700);
-  assert.deepEqual(roster.fleets(3_700_000).map(({ peers }) => peers.size), [0]);
+  assert.deepEqual(roster.fleets(3_700_000).map(({ triggers }) => triggers.size), [1]);
 });
 
 Deno.test("Node time adds up from plan to plan, but not across a failure or a silence", async () => {
-  const { grid, call } = setUp({ pod: JOB });
+  const { grid, roster, call } = setUp({ pod: JOB });
   const totals = await Array.fromAsync([505, 515, 525, 535, 545, 655], async (second) => {
     grid.down = second === 525;
-    const { fleet, poller } = await call(second, "a", LINUX);
-    return fleet.records.get(poller.resource).nodeSeconds.busy;
+    const { poller } = await call(second, "a", LINUX);
+    return roster.fleets(0)[0].records.get(poller.resource).nodeSeconds.busy;
   });
   assert.deepEqual(totals, [0, 10, 10, 10, 20, 20]);
 });
@@ -162,16 +162,20 @@ Deno.test("a pool's past outlives an edit, and goes with its last trigger", asyn
   assert.deepEqual(busy(), [0]);
 });
 
-Deno.test("a silent fleet lets go of its peers' pools, and counts with them again when it returns", async () => {
+Deno.test("triggers with a token each have one fleet, and each pool one record", async () => {
   const { roster, poll } = setUp({ pod: JOB });
-  const guest = { ...FIREFOX, accessToken: "old" };
-  await poll(0, "a", LINUX);
-  await poll(0, "b", guest);
-  const held = (second) =>
-    roster.fleets(second * 1000).map(({ records, latest }) => [records.size, !!latest]);
-  assert.deepEqual(held(0)[1], [2, true]);
-  for (const second of [60, 120]) await poll(second, "a", LINUX);
-  assert.deepEqual(held(120)[1], [1, false]);
-  assert.deepEqual(await poll(130, "b", guest), [0]);
-  assert.deepEqual(held(130)[1], [2, true]);
+  for (const name of ["a", "b", "c"]) await poll(0, name, { ...LINUX, accessToken: name });
+  await poll(10, "a", { ...LINUX, accessToken: "a" });
+  const [fleet, ...others] = roster.fleets(10_000);
+  assert.deepEqual([others, fleet.records.values().map(({ nodeSeconds }) => nodeSeconds.busy).toArray()], [
+    [],
+    [10, 0, 0],
+  ]);
+});
+
+Deno.test("only the 200 triggers that fell silent last are kept", async () => {
+  const { roster, poll } = setUp();
+  for (let i = 0; i < 210; i++) await poll(i / 10, `pool-${i}`, LINUX);
+  const names = roster.entries(200_000).map(({ poller }) => poller.name);
+  assert.deepEqual([names.length, names[0]], [200, "pool-10"]);
 });

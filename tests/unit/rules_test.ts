@@ -18,15 +18,15 @@ testSteps("a request goes to", {
     b: { ...KEDA, maxNodes: "1" },
   }, [0, [], times(3), [2, 3]]],
   "sure before hoped": beats(V140, FIRST, V140),
-  "the higher priority": beats(FIRST, TAGGED, { ...LINUX, ...TEAM }),
-  "more capabilities": beats({ ...TAGGED, browserVersion: "140.0" }, LINUX, { ...LINUX, ...TEAM }),
+  "more capabilities": beats({ ...TAGGED, browserVersion: "140.0" }, FIRST, { ...LINUX, ...TEAM }),
+  "the higher priority": beats({ ...V140, priority: "1" }, LINUX, LINUX),
   "KEDA's rule": beats({ ...CHROME, platformName: "unix" }, LINUX, { ...CHROME, platformName: "unix" }),
   "no version": beats(WINDOWS, { ...CHROME, browserVersion: "140.0" }, STABLE),
   "no platform": beats(CHROME, LINUX, STABLE),
   "or else Linux": beats(V140, { ...WINDOWS, browserVersion: "141.0" }, STABLE),
   "the newest version": beats({ ...V141, activationThreshold: "1" }, V140, STABLE),
   "the lower activationThreshold": beats(LINUX, { ...LINUX, activationThreshold: "1" }, LINUX),
-  "the pool with the best trigger": beats([CHROME, FIRST, V140], TAGGED, { ...LINUX, ...TEAM }),
+  "the pool with the best trigger": beats([CHROME, { ...V140, priority: "1" }, V141], LINUX, LINUX),
   "the one of two equals that has less, and then by name": [
     { b: LINUX, a: LINUX },
     [0, [], times(3), [1, 2]],
@@ -103,17 +103,20 @@ testSteps("lateness", {
     [60, [], times(3), [1, 3]],
     [70, [], times(3), [1, 3]],
   ],
-  "or after 1.5 times the median of its times": [
+  "or after 1.5 times what the slowest Node of its last batch took": [
     PAIR,
-    ...deliveries([0, 58], [100, 10], [200, 50]),
+    ...deliveries([0, 58]),
+    [200, [], times(3)],
+    [210, jobs("a", 2, LINUX, { from: 1 }), times(1)],
+    [250, jobs("a", 3, LINUX, { from: 1 }), []],
     [300, [], times(3)],
     [374, [], times(3), [3, 0]],
     [375, [], times(3), [1, 3]],
   ],
   "and after 200 s at most": [
-    PAIR,
+    { a: FIRST },
     ...deliveries([0, 190]),
-    ...[900, 1000, 1099].map((second) => [second, [], times(3), [3, 0]]),
+    ...[900, 1000, 1099].map((second) => [second, [], times(3), [3, 0], PAIR]),
     [1100, [], times(3), [1, 3]],
   ],
   "Nodes that come fill the oldest orders, and the rest stay due": [
@@ -126,19 +129,17 @@ testSteps("lateness", {
   ],
   "it is counted on for the most Nodes that it has had since": [
     PAIR,
-    [0, jobs("a", 1), times(3)],
-    [60, jobs("a", 1), times(3), [2, 3]],
+    [0, jobs("a", 2), times(3)],
+    [60, jobs("a", 2), times(3), [3, 3]],
     [70, jobs("a", 2), []],
     [80, [], times(5), [3, 3]],
   ],
-  "it is trusted again ten minutes after it last failed": [
+  "each Node that it brings while it mends earns it one more": [
     PAIR,
-    [0, [], times(3)],
-    [60, [], times(3)],
-    [100, [], times(3)],
-    [110, [], []],
-    [709, [], times(3), [1, 3]],
-    [710, [], times(3), [3, 0]],
+    [0, [], times(20)],
+    [60, [], times(20), [1, 20]],
+    [70, jobs("a", 1), times(19), [2, 18]],
+    [80, jobs("a", 2), times(18), [3, 17]],
   ],
   "with no stand-in it is asked for a tenth more, and one": [
     { a: LINUX },
@@ -163,6 +164,41 @@ testSteps("lateness", {
     [70, jobs("a", 2), times(1), [2, 1]],
   ],
 });
+
+testSteps(
+  "a pool's health",
+  {
+    "is late from when it asked until it brings a Node, then mending, and sound once it keeps up": [
+      PAIR,
+      [0, [], times(3), "sound 0"],
+      [10, [], times(3), "sound 0"],
+      [60, [], times(3), "late 0 b"],
+      [100, [], [], "late 0 b"],
+      [5000, [], times(3), "late 0 b"],
+      [5020, jobs("a", 1), [], "mending 5020 b"],
+      [5080, jobs("a", 1), [], "mending 5020 b"],
+      [5081, jobs("a", 1), [], "sound 5081"],
+    ],
+    "is sound ten minutes after its last overflow, if it may only have been full": [
+      PAIR,
+      [0, jobs("a", 2), times(3)],
+      [60, jobs("a", 2), times(3), "late 0 b"],
+      [100, jobs("a", 2), times(3), "late 0 b"],
+      [110, jobs("a", 2), []],
+      [699, [], [], "late 0 b"],
+      [700, [], [], "sound 700"],
+    ],
+    "is not mending for a Node that only replaces another": [
+      PAIR,
+      [0, jobs("a", 2), times(3)],
+      [60, jobs("a", 2), times(3)],
+      [70, jobs("a", 1), times(3)],
+      [90, [jobs("a", 1), jobs("a", 1, LINUX, { from: 2 })], times(2), "late 0 b"],
+    ],
+  },
+  ({ pools: [{ past: { health, standIns } }] }) =>
+    [health.state, health.since / 1000, ...standIns].join(" ").replace("test/", ""),
+);
 
 const SPARE = { ...LINUX, spareNodes: "2" };
 const idle = (make, count, more = IDLE) => make("a", count, LINUX, { from: 30, ...more });
@@ -244,7 +280,7 @@ testSteps("the metric", {
       [3],
     ],
   ],
-  "adds a look to idle Nodes only if they bear the pool's name": [
+  "adds a trial Node to idle Nodes only if they bear the pool's name": [
     { a: LINUX, b: FIREFOX },
     ...[[0], [30, [1, 4]]].map(([second, expected]) => [
       second,
@@ -296,7 +332,7 @@ testSteps("a pool is active", {
     { a: [above("5"), FIREFOX], b: [above("5", WINDOWS), WINDOWS] },
     [0, [jobs("a", 1, V140), jobs("b", 1, { ...WINDOWS, browserVersion: "1" })], [], [true, false]],
   ],
-  "in the warm-up, for what a warm replica may give it": [
+  "in the warm-up, for what a warm scaler instance may give it": [
     { a: above("1"), b: FIREFOX },
     [0, [], times(1, STABLE), [false, false], { warmingUp: true }],
     [1, [], times(2, STABLE), [true, false], { warmingUp: true }],

@@ -117,15 +117,15 @@ Deno.test("auto keeps no spares for replicas that each go straight on to the nex
   assert.equal((await worldOf({ kind: "replica" }, [suite(4, 20)]).run()).most(), 0);
 });
 
-Deno.test("auto is bounded when Nodes stop coming, when the scaler restarts, and with two replicas", async () => {
+Deno.test("auto is bounded when Nodes stop coming, when the scaler restarts, and with two instances", async () => {
   const mishaps = [
     [(world) => world.at(LEAD + 150, () => world.pools[0].pending = 1e6)],
     [(world) => [100, 160, 170].forEach((at) => world.at(LEAD + at, () => world.scalers[0].restart()))],
     [() => {}, 2],
   ];
   for (const pool of STRATEGIES) {
-    for (const [plant, replicas] of mishaps) {
-      const world = worldOf(pool, [suite(20, 8)], { replicas });
+    for (const [plant, instances] of mishaps) {
+      const world = worldOf(pool, [suite(20, 8)], { instances });
       plant(world);
       await world.run();
       assert.ok(world.most() > 0 && world.most() <= 50);

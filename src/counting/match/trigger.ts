@@ -31,6 +31,8 @@ export interface Trigger
   extends Pick<TriggerKeys, "nodeMaxSessions" | "counting" | "spareNodes" | "priority" | "maxNodes"> {
   /** Triggers with the same description ask for the same Nodes. */
   readonly description: string;
+  /** Sorts the triggers of one pool in the same order everywhere. */
+  readonly rank: string;
   readonly browserName: string;
   readonly sessionBrowserName: string;
   readonly browserVersion: string;
@@ -55,8 +57,17 @@ export function triggerOf(keys: TriggerKeys): Trigger {
     .map((key) => [key, encode(capabilities[key])] as const);
   const downloads = written.downloads || (keys.enableManagedDownloads ?? true);
   const platform = gridPlatform(platformName)?.name ?? platformName.toLowerCase();
+  const description = JSON.stringify([
+    browserName.toLowerCase(),
+    browserVersion,
+    platform,
+    downloads,
+    required,
+  ]);
+  const names = [browserName, keys.sessionBrowserName, browserVersion, platformName].map((text) => text || 0);
   return {
-    description: JSON.stringify([browserName.toLowerCase(), browserVersion, platform, downloads, required]),
+    description,
+    rank: JSON.stringify([...names, keys.activationThreshold ?? 0, required]),
     browserName,
     sessionBrowserName: keys.sessionBrowserName ?? browserName,
     browserVersion,

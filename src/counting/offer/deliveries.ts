@@ -1,38 +1,50 @@
 // Whether a pool's Nodes come, and how fast. KEDA says nothing of the pods that it starts, so this goes by what the
-// pool asked for and what then showed on the Grid.
-//
-// A pool is late once an `owed` Node is overdue. That sets its `ceiling`, so further requests go to a stand-in and
-// nothing is owed any more. It still counts as late, from `lateSince`, for as long as another pool stands in.
+// pool asked for and what then showed on the Grid. Each Node that comes fills the oldest order.
 import { median } from "../../base/numbers.ts";
 
 // All times are milliseconds.
-/** A pool is late after this long, or after 1.5 times its usual time. */
-const LATE = 60_000;
-/** The Grid fails a request after five minutes, so no pool may take longer than this to count as late. */
-const LATEST = 200_000;
-/** How long after asking a Node may still come, and how long a pool that was late stays under its ceiling. */
+/** The least and the most that a Node may take before its pool is late. The Grid fails a request after five minutes. */
+const LEAST_PATIENCE = 60_000;
+const MOST_PATIENCE = 200_000;
+/** A Node that takes longer than this was held up by an outage, and not by a slow pod. */
+const SLOWEST_POD = 300_000;
+/** How long after asking a Node may still come, and how long Jobs that left the Grid may still be running. */
 const MEMORY = 600_000;
 const SAMPLES = 9;
 /** Only the oldest orders are timed. */
 const MAX_ORDERS = 64;
 
+/** One Node that a pool asked for. */
+interface Order {
+  readonly at: number;
+  /** How many Nodes the pool would have with it. */
+  readonly rank: number;
+  /** The pool was late while this Node was on its way. */
+  readonly wasLate: boolean;
+}
+
 export interface Deliveries {
-  /** When each Node that is still wanted was asked for, the oldest first, and how many Nodes it would make. */
-  readonly orders: readonly { readonly at: number; readonly rank: number }[];
-  /** The same times for only those Nodes that requests are counting on. */
+  /** The Nodes that it asked for and that have not come, the oldest first. */
+  readonly orders: readonly Order[];
+  /** When it asked for each of those that requests are counting on. Spares and trial Nodes beside a stand-in are not. */
   readonly owed: readonly number[];
   /** How many of those the last plan wanted. */
   readonly lastOwed: number;
   readonly lastAsked: number;
-  readonly lastArrived: number | undefined;
+  readonly lastArrived: number;
+  readonly lastDeparted: number;
+  readonly lateSince?: number | undefined;
   /** How long the latest Nodes took. */
   readonly times: readonly number[];
-  /** The most Nodes that it has had. */
+  /** How long its slow pods take, and the slowest so far of the batch that is coming now. */
+  readonly slowest: number;
+  readonly batch: { readonly began: number; readonly slowest: number } | undefined;
+  /** The Nodes that it had in the last plan, those of them that were busy, and the most that it has ever had. */
+  readonly present: number;
+  readonly busy: number;
   readonly peak: number;
-  /** For a pool that has been late: the most Nodes that it has had since, and when it last failed to get more. */
-  readonly ceiling: { readonly nodes: number; readonly at: number } | undefined;
-  /** While it is late: when it asked for the first Node that did not come in time. */
-  readonly lateSince: number | undefined;
+  /** How many busy Nodes lately left the Grid all at once, as they do when the hub restarts under them. */
+  readonly vanished: { readonly nodes: number; readonly at: number } | undefined;
 }
 
 const NONE: Deliveries = {
@@ -40,81 +52,123 @@ const NONE: Deliveries = {
   owed: [],
   lastOwed: 0,
   lastAsked: -Infinity,
-  lastArrived: undefined,
+  lastArrived: -Infinity,
+  lastDeparted: -Infinity,
   times: [],
+  slowest: 0,
+  batch: undefined,
+  present: 0,
+  busy: 0,
   peak: 0,
-  ceiling: undefined,
-  lateSince: undefined,
+  vanished: undefined,
 };
+
+/** Forgets what the pool asked for, and keeps what was learnt of its pods. */
+export function withoutOrders(deliveries: Deliveries = NONE): Deliveries {
+  return { ...deliveries, orders: [], owed: [], lastOwed: 0, batch: undefined };
+}
+
+/** A pool's Nodes in one snapshot: those that have just come, all of them, and the busy ones. */
+export interface Sighting {
+  readonly arrived: number;
+  readonly present: number;
+  readonly busy: number;
+}
 
 /** Fills the oldest orders with the Nodes that have just come. */
 export function afterArrivals(
   before: Deliveries = NONE,
-  { arrived, present }: { arrived: number; present: number },
+  { arrived, present, busy }: Sighting,
   now: number,
 ): Deliveries {
-  const { orders, lastAsked, lastOwed } = before;
   // What the last plan did not want may only have been hidden from it, but not for this long.
-  const owed = now - lastAsked < LATE ? before.owed : before.owed.slice(0, lastOwed);
-  const peak = Math.max(before.peak, present);
-  // An order for more Nodes than the pool has ever had may have waited at its maximum, which says nothing of pods.
-  const taken = orders.slice(0, arrived).filter(({ rank }) => rank <= peak).map(({ at }) => now - at);
-  const filled = {
+  const owed = now - before.lastAsked < LEAST_PATIENCE ? before.owed : before.owed.slice(0, before.lastOwed);
+  const departed = before.present + arrived - present;
+  const vanished = before.vanished && now - before.vanished.at < MEMORY ? before.vanished : undefined;
+  const hasLostAll = departed >= before.busy && before.busy >= (vanished?.nodes ?? 1);
+  const after = {
     ...before,
-    orders: orders.slice(arrived),
+    orders: before.orders.slice(arrived),
     owed: owed.slice(arrived),
     lastArrived: arrived > 0 ? now : before.lastArrived,
-    times: [...before.times, ...new Set(taken)].slice(-SAMPLES),
-    peak,
+    lastDeparted: departed > 0 ? now : before.lastDeparted,
+    present,
+    busy,
+    peak: Math.max(before.peak, present),
+    vanished: hasLostAll ? { nodes: before.busy, at: now } : vanished,
   };
-  return { ...filled, ceiling: ceilingOf(filled, present, now) };
+  return arrived > 0 ? timed(after, before.orders.slice(0, arrived), now) : after;
 }
 
-function ceilingOf(deliveries: Deliveries, present: number, now: number): Deliveries["ceiling"] {
-  const { ceiling, orders } = deliveries;
-  if (keepsRequestsWaiting(deliveries, now)) return { nodes: present, at: now };
-  if (!ceiling || now - ceiling.at >= MEMORY) return undefined;
-  const isStillStuck = isOverdue(deliveries, orders[0]?.at, now);
-  return { nodes: Math.max(ceiling.nodes, present), at: isStillStuck ? now : ceiling.at };
+/** Learns from the orders that have just been filled how long the pool's pods take. */
+function timed(deliveries: Deliveries, filled: readonly Order[], now: number): Deliveries {
+  const { orders, peak, lastDeparted, vanished, times, batch } = deliveries;
+  // A Node that only replaces another may have waited at the pool's maximum, which says nothing of pods.
+  const mayReplace = now - lastDeparted < LEAST_PATIENCE;
+  // Nor does one that KEDA would not start while it counted Jobs that had left the Grid.
+  const mayBeBlocked = vanished !== undefined && times.some((time) => time < LEAST_PATIENCE);
+  const taken = filled.filter(({ at, rank, wasLate }) =>
+    (rank <= peak || !mayReplace) && !(wasLate && mayBeBlocked) && now - at <= SLOWEST_POD
+  ).map(({ at }) => now - at);
+  if (taken.length === 0) return deliveries;
+
+  // A short outage looks just like slow pods. So each batch that comes in time replaces what was learnt.
+  const coming = { began: batch?.began ?? filled[0]!.at, slowest: Math.max(batch?.slowest ?? 0, ...taken) };
+  const isInTime = !filled.some(({ wasLate }) => wasLate);
+  const isWhole = isInTime && (orders[0]?.at ?? Infinity) - coming.began > MOST_PATIENCE;
+  return {
+    ...deliveries,
+    times: [...times, ...new Set(taken)].slice(-SAMPLES),
+    slowest: isWhole ? coming.slowest : Math.max(deliveries.slowest, coming.slowest),
+    batch: isInTime && !isWhole ? coming : undefined,
+  };
 }
 
 /** What a plan asks of a pool. */
 export interface Asking {
-  readonly present: number;
   /** All the Nodes that it lacks, those on their way included. */
   readonly asked: number;
   /** Those of them that requests are counting on. */
   readonly owed: number;
   readonly isLate: boolean;
+  /** It is late, and other pools have taken requests of its. */
+  readonly isRelieved: boolean;
 }
 
 export function afterAsking(
   before: Deliveries,
-  { present, asked, owed, isLate }: Asking,
+  { asked, owed, isLate, isRelieved }: Asking,
   now: number,
 ): Deliveries {
   const resized = <T>(list: readonly T[], count: number, fresh: (i: number) => T): T[] =>
     Array.from({ length: Math.min(count, MAX_ORDERS) }, (_, i) => list[i] ?? fresh(i));
+  const standing = isLate ? before.orders.map((order) => ({ ...order, wasLate: true })) : before.orders;
+  // A late pool's pods are still on their way when its requests have gone elsewhere, and are timed when they come.
+  const awaited = standing.filter(({ at, wasLate }) => wasLate && now - at <= SLOWEST_POD).length;
+  const orders = resized(standing, Math.max(asked, awaited), (i) => {
+    return { at: now, rank: before.present + i + 1, wasLate: false };
+  });
   // The Grid hides requests while it tries them on a new Node, so it takes two plans in a row to call a Node off.
-  const mayBeHidden = Math.min(before.owed.length, before.lastOwed);
+  const mayBeHidden = isRelieved ? 0 : Math.min(before.owed.length, before.lastOwed);
   return {
     ...before,
-    orders: resized(before.orders, asked, (i) => ({ at: now, rank: present + i + 1 })),
+    orders,
     owed: resized(before.owed, Math.max(owed, mayBeHidden), () => now),
     lastOwed: owed,
     lastAsked: asked > 0 ? now : before.lastAsked,
-    lateSince: isLate ? before.lateSince ?? before.owed[0] ?? now : undefined,
+    batch: orders.length > 0 ? before.batch : undefined,
   };
 }
 
-/** Whether a Node that requests are counting on has not come in time. */
-export function keepsRequestsWaiting(deliveries: Deliveries, now: number): boolean {
-  return isOverdue(deliveries, deliveries.owed[0], now);
+/** How long a Node may take before its pool is late: half as long again as its slow pods take. */
+export function patience({ slowest }: Deliveries): number {
+  return Math.min(Math.max(LEAST_PATIENCE, 1.5 * slowest), MOST_PATIENCE);
 }
 
-function isOverdue(deliveries: Deliveries, askedAt: number | undefined, now: number): boolean {
-  if (askedAt === undefined || now - askedAt < LATE) return false;
-  return now - askedAt >= Math.min(1.5 * (arrivalTime(deliveries) ?? 0), LATEST);
+/** If a Node that requests are counting on has not come in time, this is when it was asked for. */
+export function overdueSince(deliveries: Deliveries, now: number): number | undefined {
+  const [askedAt = now] = deliveries.owed;
+  return now - askedAt >= patience(deliveries) ? askedAt : undefined;
 }
 
 /** Whether a Node that comes now can be one that the pool asked for. */

@@ -3,12 +3,13 @@ import type { Holding } from "../own/holding.ts";
 import { byNode, onNodes } from "../own/slot_groups.ts";
 import { maxNodesOf, type Pool } from "../pool.ts";
 import type { GridNode } from "../snapshot.ts";
-import { afterArrivals, type Deliveries } from "./deliveries.ts";
+import { afterArrivals, type Deliveries, withoutOrders } from "./deliveries.ts";
+import { type Health, healthAfter } from "./health.ts";
 import { type Offer, offerOf, type SeenNodes, seenNodesOf, sizeOf } from "./offers.ts";
 
-/** Milliseconds that requests wait before the first look, and from one look to the next. */
-export const FIRST_LOOK = 30_000;
-const NEXT_LOOK = 240_000;
+/** Milliseconds that requests wait before the first trial Node, and from one to the next. */
+export const FIRST_TRIAL = 30_000;
+const NEXT_TRIAL = 240_000;
 
 /** A pool as one snapshot shows it, before the queue is shared out. */
 export interface Member {
@@ -20,8 +21,11 @@ export interface Member {
   /** One for each of its triggers. */
   readonly offers: readonly Offer[];
   readonly deliveries: Deliveries;
-  /** When it looks, if requests are waiting for that. */
-  readonly lookAt: number;
+  readonly health: Health;
+  /** The browser version of its newest Node, or empty. */
+  readonly version: string;
+  /** When it starts a trial Node, if requests are waiting for that. */
+  readonly trialAt: number;
   /** How many requests a new Node takes. */
   readonly size: number;
   /** Its Nodes that hold a Job or a replica, and how many it may have by `maxNodes`. */
@@ -37,12 +41,16 @@ export function memberOf(
   isNew: (node: GridNode) => boolean,
   now: number,
 ): Member {
-  const { triggers, past } = pool;
+  const { triggers, past, isRenewed } = pool;
   // Pods that bear its name but bring another browser show that asking for more is in vain.
   const live = holding.groups.length > 0 ? holding.groups : holding.named;
   const arrivals = onNodes(live, isNew);
   const seen = seenNodesOf(triggers, past?.seen, live, arrivals, now);
-  const [arrived, { present }] = [byNode(arrivals).length, censusOf(holding.groups)];
+  const [arrived, { present, states: { busy } }] = [byNode(arrivals).length, censusOf(holding.groups)];
+  const before = isRenewed ? withoutOrders(past?.deliveries) : past?.deliveries;
+  const deliveries = afterArrivals(before, { arrived, present, busy }, now);
+  const hasThreshold = triggers.every(({ activationThreshold }) => activationThreshold > 0);
+  const signs = { deliveries, present, arrived, lastOverflow: past?.lastOverflow ?? -Infinity, hasThreshold };
   const stated = Math.min(...triggers.map(({ nodeMaxSessions }) => nodeMaxSessions ?? Infinity));
   return {
     index,
@@ -50,8 +58,10 @@ export function memberOf(
     holding,
     seen,
     offers: triggers.map((trigger) => offerOf(trigger, seen)),
-    deliveries: afterArrivals(past?.deliveries, { arrived, present }, now),
-    lookAt: nextLook(past?.lookAt, arrived > 0, now),
+    deliveries,
+    health: healthAfter(isRenewed ? undefined : past?.health, signs, now),
+    version: seen?.stereotypes[0]?.version ?? past?.version ?? "",
+    trialAt: nextTrial(past?.trialAt, arrived > 0, now),
     size: stated < Infinity ? stated : sizeOf(seen),
     present,
     maxNodes: maxNodesOf(pool),
@@ -67,8 +77,8 @@ export function asFleet(member: Member): Member {
   return { ...member, offers };
 }
 
-/** When a pool looks, given when it meant to and whether a Node has just come. */
-function nextLook(planned: number | undefined, hasArrival: boolean, now: number): number {
-  if (planned === undefined) return now + FIRST_LOOK;
-  return hasArrival && now >= planned ? Math.max(planned + NEXT_LOOK, now + FIRST_LOOK) : planned;
+/** When a pool starts a trial Node, given when it meant to and whether a Node has just come. */
+function nextTrial(planned: number | undefined, hasArrival: boolean, now: number): number {
+  if (planned === undefined) return now + FIRST_TRIAL;
+  return hasArrival && now >= planned ? Math.max(planned + NEXT_TRIAL, now + FIRST_TRIAL) : planned;
 }

@@ -1,4 +1,5 @@
 import type { Workload } from "./pods.ts";
+import type { GridNode } from "../snapshot.ts";
 import { byNode, type SlotGroup } from "./slot_groups.ts";
 
 /** A pool's Nodes, counted. */
@@ -20,11 +21,11 @@ export interface Census {
 export function censusOf(groups: readonly SlotGroup[]): Census {
   const states = { busy: 0, idle: 0, draining: 0, down: 0 };
   let [inUse, ready, present, freeSlots] = [0, 0, 0, 0];
-  for (const { node: { status, sessionCount, maxSession }, total, busy, placed } of byNode(groups)) {
+  for (const { node, total, busy, placed } of byNode(groups)) {
+    const { status, sessionCount, maxSession } = node;
+    states[stateOf(node)]++;
     // A session in any of its browsers counts, because a replica that goes takes them all with it.
-    const hasSession = sessionCount > 0;
-    states[status === "down" ? "down" : hasSession ? "busy" : status === "up" ? "idle" : "draining"]++;
-    const isUsed = hasSession || placed > 0;
+    const isUsed = sessionCount > 0 || placed > 0;
     if (isUsed) inUse++;
     if (isUsed || status !== "down") present++;
     if (status !== "up") continue;
@@ -32,6 +33,15 @@ export function censusOf(groups: readonly SlotGroup[]): Census {
     else ready++;
   }
   return { states, inUse, ready, present, freeSlots, kind: kindOf(groups) };
+}
+
+export function stateOf({ status, sessionCount }: GridNode): keyof Census["states"] {
+  if (status === "down") return "down";
+  return sessionCount > 0 ? "busy" : status === "up" ? "idle" : "draining";
+}
+
+export function mayBeReplicas({ kind }: Census): boolean {
+  return kind === "replica" || kind === "either";
 }
 
 function kindOf(groups: readonly SlotGroup[]): Census["kind"] {

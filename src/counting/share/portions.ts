@@ -2,17 +2,24 @@
 import { better, type Choice } from "./choices.ts";
 import type { Member } from "../offer/member.ts";
 
+/** How many of a pool's stand-ins are listed. A queue may overflow through a thousand pools. */
+const MAX_STAND_INS = 3;
+
 /** One pool's part of the queue. */
 export class Portion {
   /** Requests that free slots will take, and those that it must start Nodes for. */
   placed = 0;
   waiting = 0;
+  /** Those of the waiting requests that another late pool is asked for too, and is credited with. */
+  shared = 0;
+  /** It had no room for some requests. */
+  overflows = false;
   /** It was the first choice of some request. */
   wasChosen = false;
-  /** The pools that took requests for which it had no room. */
+  /** The first few pools that took requests for which it had no room. */
   readonly standIns = new Set<Member>();
-  /** Requests that no pool takes are waiting for it to look. */
-  mustLook = false;
+  /** Requests that no pool takes are waiting for it to start a trial Node. */
+  mustTry = false;
   /** In the warm-up: the requests that a scaler which knows the whole fleet may be giving it. */
   possible = 0;
   readonly member: Member;
@@ -23,8 +30,8 @@ export class Portion {
 
   /** How many more requests it can be counted on for. */
   get room(): number {
-    const { maxNodes, deliveries, present, size } = this.member;
-    return (Math.min(maxNodes, deliveries.ceiling?.nodes ?? Infinity) - present) * size - this.waiting;
+    const { maxNodes, health, present, size } = this.member;
+    return (Math.min(maxNodes, health.trusted) - present) * size - this.waiting;
   }
 
   /** Its Nodes, with those that it must start. */
@@ -34,6 +41,7 @@ export class Portion {
 
   take(count: number, why: Taker["why"]): Taker {
     this.waiting += count;
+    if (why === "also") this.shared += count;
     return { pool: this.member.index, count, why };
   }
 }
@@ -47,10 +55,11 @@ export interface Taker {
    * - `chosen`: it is the first choice, or equal to that.
    * - `stand-in`: the first choice has no room.
    * - `full`: no pool has room.
+   * - `also`: the same, and another pool has them as `full`. All late pools are asked, since any may mend.
    * - `keda`: its trigger has KEDA's number.
    * - `in-vain`: the same, but its Nodes cannot run them.
    */
-  readonly why: "chosen" | "stand-in" | "full" | "keda" | "in-vain";
+  readonly why: "chosen" | "stand-in" | "full" | "also" | "keda" | "in-vain";
 }
 
 /**
@@ -65,20 +74,30 @@ export function give(count: number, line: readonly Choice[], portions: readonly 
   const takers = keda.map((choice) => portionOf(choice).take(count, "keda"));
 
   const full: Portion[] = [];
+  let unrelieved: Portion[] = [];
   for (const equals of runsOfEquals(fleet)) {
     if (left === 0) break;
     const shares = shareAmong(equals.map(portionOf), left);
-    full.push(...equals.map(portionOf).filter(({ room }) => room <= 0));
+    const filled = equals.map(portionOf).filter(({ room }) => room <= 0);
+    full.push(...filled);
+    unrelieved.push(...filled);
     for (const [{ member }, share] of shares) {
       left -= share;
       takers.push({ pool: member.index, count: share, why: equals[0] === line[0] ? "chosen" : "stand-in" });
-      for (const other of full) if (other.member !== member) other.standIns.add(member);
+      unrelieved = unrelieved.filter(({ standIns }) => standIns.size < MAX_STAND_INS);
+      for (const other of unrelieved) {
+        if (other.member === member) continue;
+        other.standIns.add(member);
+        other.overflows = true;
+      }
     }
   }
-  // Any pool that is held back only by its lateness may be the one that mends, so each of those is asked.
+  if (left === 0) return takers;
+  for (const portion of full) portion.overflows = true;
+  // Any pool that is held back only by its health may be the one that mends, so each of those is asked.
   const late = full.filter(({ member, load }) => load < member.maxNodes);
-  const asked = left === 0 ? [] : late.length > 0 ? late : full.slice(0, 1);
-  return [...takers, ...asked.map((portion) => portion.take(left, "full"))];
+  const asked = late.length > 0 ? late : full.slice(0, 1);
+  return [...takers, ...asked.map((portion, i) => portion.take(left, i === 0 ? "full" : "also"))];
 }
 
 function runsOfEquals(line: readonly Choice[]): Iterable<Choice[]> {

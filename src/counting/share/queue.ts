@@ -5,9 +5,9 @@ import { kedaClaims } from "../match/keda_rule.ts";
 import type { SlotGroup } from "../own/slot_groups.ts";
 import type { Requests } from "../snapshot.ts";
 import { better, choicesFor, linesOf } from "./choices.ts";
-import { lookersFor } from "./looks.ts";
 import type { Member } from "../offer/member.ts";
 import type { Placed } from "./placement.ts";
+import { poolsToTry } from "./trials.ts";
 import { give, Portion, type Taker } from "./portions.ts";
 
 /** So many queued requests of one kind that no free slot takes, and what becomes of them. */
@@ -22,7 +22,8 @@ export interface Waiting {
    */
   readonly fate: "taken" | "warm-up" | "static" | "unclaimed";
   readonly takers: readonly Taker[];
-  /** The places in the fleet of the pools that start a Node now and then, to see whether it can run them. */
+  /** The places in the fleet of the pools that start a trial Node now and then, to see whether it can run them. */
+  readonly trying: readonly number[];
   readonly lookers: readonly number[];
 }
 
@@ -55,16 +56,17 @@ export function shareOut(
   for (const alike of groupAlike(requests, groups, members)) {
     const { capabilities: sample } = alike[0]!;
     const choices = choicesFor(sample, members);
-    const possible = linesOf(choices, sample);
-    const lines = warmingUp ? linesOf(choices.filter(({ byKeda }) => byKeda), sample) : possible;
+    const possible = linesOf(choices, sample, now);
+    const lines = warmingUp ? linesOf(choices.filter(({ byKeda }) => byKeda), sample, now) : possible;
+    const chosen = new Set(choices.map(({ member }) => member));
     const inVain = withKedasNumber.filter((member) =>
-      !choices.some((choice) => choice.member === member) &&
+      !chosen.has(member) &&
       member.offers.some(({ trigger }) => trigger.counting === "keda" && kedaClaims(trigger, sample))
     );
     for (const line of lines) {
       for (const choice of line) portions[choice.member.index]!.wasChosen ||= better(choice, line[0]!) === 0;
     }
-    let lookers: number[] | undefined;
+    let trying: number[] | undefined;
     const fate = lines.length > 0 ? "taken" : possible.length > 0 ? "warm-up" : undefined;
 
     for (const kind of alike) {
@@ -78,16 +80,18 @@ export function shareOut(
         ...inVain.map(({ index }) => ({ pool: index, count, why: "in-vain" as const })),
       ];
       if (!warmingUp && (!fate || takers.some(({ why }) => why === "full"))) {
-        const others = members.filter((member) => !choices.some((choice) => choice.member === member));
-        lookers ??= lookersFor(sample, others, now).map(({ index }) => index);
-        for (const index of lookers) portions[index]!.mustLook = true;
+        trying ??= poolsToTry(sample, members.filter((member) => !chosen.has(member)), now).map(({ index }) =>
+          index
+        );
+        for (const index of trying) portions[index]!.mustTry = true;
       }
       const request = kind.capabilities;
       waiting.push({
         request,
         count,
         takers,
-        lookers: lookers ?? [],
+        trying: trying ?? [],
+        lookers: trying ?? [],
         fate: fate ?? withoutPool(request, groups, members),
       });
     }

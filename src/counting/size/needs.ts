@@ -1,9 +1,9 @@
 // How many Nodes each pool needs, given its part of the queue.
-import { afterAsking, arrivalTime, keepsRequestsWaiting } from "../offer/deliveries.ts";
+import { afterAsking, arrivalTime, overdueSince } from "../offer/deliveries.ts";
 import { type Census, censusOf } from "../own/census.ts";
 import { byNode } from "../own/slot_groups.ts";
-import type { Past } from "../pool.ts";
-import { hasRival } from "../share/choices.ts";
+import { fullName, type Past } from "../pool.ts";
+import { rivalry } from "../share/choices.ts";
 import type { Member } from "../offer/member.ts";
 import type { Portion } from "../share/portions.ts";
 import { sparesFor } from "./spares.ts";
@@ -23,7 +23,7 @@ export interface Need {
   readonly spare: number;
   /** All that it should start: the new Nodes, the spares that it lacks, and more if it is late. */
   readonly toStart: number;
-  /** Those of them that make it active, which spares do not. In the warm-up, all that another replica may ask for. */
+  /** Those of them that make it active, which spares do not. In the warm-up, all that another scaler instance may ask for. */
   readonly urgent: number;
   /** Its past, as this plan leaves it. */
   readonly past: Past;
@@ -35,25 +35,43 @@ export function pastTolerance(replicas: number): number {
 }
 
 export function needsOf(portions: readonly Portion[], now: number): Need[] {
-  const members = portions.map(({ member }) => member);
-  const stuck = portions.filter((portion) => isStuck(portion, now));
+  const hasRival = rivalry(portions.map(({ member }) => member));
+  const stuck = Map.groupBy(
+    portions.filter((each) => isStuck(each, now)),
+    ({ member }) => member.pool.namespace,
+  );
   return portions.map((portion) => {
-    // Tests come before spares, which may be holding the quota that another pool needs.
-    const othersWait = stuck.some((other) => other !== portion);
-    return needOf(portion, members, othersWait, now);
+    // Tests come before spares, which may be holding the quota that another pool of the namespace needs.
+    const othersWait = stuck.get(portion.member.pool.namespace)?.some((other) => other !== portion) ?? false;
+    return needOf(portion, hasRival, othersWait, now);
   });
 }
 
-/** It is late, and has requests that no other pool takes in its place. */
+/** A Node is overdue, and the pool has requests that no other takes in its place. */
 function isStuck({ member, waiting }: Portion, now: number): boolean {
-  return waiting > 0 && keepsRequestsWaiting(member.deliveries, now);
+  return waiting > 0 && overdueSince(member.deliveries, now) !== undefined;
 }
 
-function needOf(portion: Portion, members: readonly Member[], othersWait: boolean, now: number): Need {
-  const { member, placed, waiting, standIns, mustLook } = portion;
-  const { pool, holding, deliveries, size, present, lookAt, maxNodes } = member;
+/**
+ * How many more Nodes a stuck pool is asked for. That gets it past the HPA's tolerance, and past pods that KEDA takes to
+ * be on their way when they are ending, or when their Nodes have left the Grid for good, as after a restart of the hub.
+ */
+function pastObstacles({ pool, holding, deliveries, present }: Member): number {
+  const subtractsJobs = holding.ownership.namedKind !== "replica" &&
+    pool.triggers.some(({ includeOngoingSessions }) => includeOngoingSessions);
+  return Math.max(pastTolerance(present), subtractsJobs ? deliveries.vanished?.nodes ?? 0 : 0);
+}
+
+function needOf(
+  portion: Portion,
+  hasRival: (member: Member) => boolean,
+  othersWait: boolean,
+  now: number,
+): Need {
+  const { member, placed, waiting, standIns, mustTry } = portion;
+  const { pool, holding, deliveries, health, size, present, trialAt, maxNodes } = member;
   const census = censusOf(holding.groups);
-  const newNodes = Math.max(Math.ceil(waiting / size), Number(mustLook && now >= lookAt));
+  const newNodes = Math.max(Math.ceil(waiting / size), Number(mustTry && now >= trialAt));
 
   const spares = pool.triggers.find(({ spareNodes, counting }) => spareNodes && counting === "fleet")
     ?.spareNodes;
@@ -66,13 +84,12 @@ function needOf(portion: Portion, members: readonly Member[], othersWait: boolea
     now,
   );
   const lastChosen = portion.wasChosen ? now : pool.past?.lastChosen ?? now;
-  const haveLapsed = wanted > 0 && now - lastChosen >= SPARES_LAPSE && hasRival(member, members);
+  const haveLapsed = wanted > 0 && now - lastChosen >= SPARES_LAPSE && hasRival(member);
   const spare = othersWait || haveLapsed ? 0 : wanted;
 
-  // One more Node shows when a late pool has mended. If nothing stands in, more get it past the HPA's tolerance,
-  // and past a pod that KEDA takes to be on its way while it is ending or stuck.
-  const isRelieved = standIns.size > 0 && deliveries.ceiling !== undefined && present + newNodes < maxNodes;
-  const extra = isStuck(portion, now) ? pastTolerance(present) : Number(isRelieved);
+  // One more Node shows when a late pool has mended.
+  const isRelieved = standIns.size > 0 && health.state === "late" && present + newNodes < maxNodes;
+  const extra = isStuck(portion, now) ? pastObstacles(member) : Number(isRelieved);
   const toStart = newNodes + Math.max(extra, spare - census.ready);
   const urgent = Math.max(newNodes + Number(isRelieved), Math.ceil(portion.possible / size));
 
@@ -81,9 +98,18 @@ function needOf(portion: Portion, members: readonly Member[], othersWait: boolea
   const past = {
     ownership: holding.ownership,
     seen: member.seen,
-    deliveries: afterAsking(deliveries, { present, asked: toStart, owed, isLate: extra > 0 }, now),
+    deliveries: {
+      ...afterAsking(deliveries, { asked: toStart, owed, isLate: health.state === "late", isRelieved }, now),
+      lateSince: extra > 0 ? health.since : undefined,
+    },
+    health,
+    lastOverflow: portion.overflows && health.trusted < maxNodes ? now : pool.past?.lastOverflow ?? -Infinity,
+    standIns: standIns.size > 0 || health.state === "sound"
+      ? [...standIns].map(({ pool }) => fullName(pool))
+      : pool.past?.standIns ?? [],
+    version: member.version,
     turnover,
-    lookAt: mustLook ? lookAt : undefined,
+    trialAt: mustTry ? trialAt : undefined,
     lastChosen,
     waitingSince: waiting > 0 ? pool.past?.waitingSince ?? now : undefined,
   };

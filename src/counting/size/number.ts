@@ -1,5 +1,6 @@
 // Turns what a pool needs into the metric that makes KEDA start it.
 import type { Trigger } from "../match/trigger.ts";
+import { mayBeReplicas } from "../own/census.ts";
 import { type Need, pastTolerance } from "./needs.ts";
 
 /** A trigger's metric, and what it is made of. */
@@ -8,7 +9,7 @@ export interface Demand {
   readonly claimed: number;
   /** Those of them that free slots will take. */
   readonly placed: number;
-  /** Nodes to start for the rest, or one to look. */
+  /** Nodes to start for the rest, or one trial Node. */
   readonly newNodes: number;
   /** Nodes in use; or with KEDA's number, sessions. */
   readonly ongoing: number;
@@ -38,7 +39,8 @@ export interface Numbers {
 
 /** @param fleetNeed What the pool would need if no trigger had `counting: keda`. */
 export function numbersOf(need: Need, fleetNeed: Need, byKeda: (trigger: Trigger) => Demand): Numbers[] {
-  const { portion: { member: { pool: { triggers } }, placed, waiting }, census, newNodes, spare } = need;
+  const { portion: { member: { pool: { triggers } }, placed, waiting, shared }, census, newNodes, spare } =
+    need;
   const kedas = triggers.map(byKeda);
   const kedaMost = Math.max(...kedas.map(({ metric }) => metric));
   return triggers.map((trigger, i) => {
@@ -50,7 +52,7 @@ export function numbersOf(need: Need, fleetNeed: Need, byKeda: (trigger: Trigger
       .reduce((lowest, { activationThreshold }) => Math.min(lowest, activationThreshold), Infinity);
     const active = isActive(trigger, need, threshold, kedaMost);
     const ours = {
-      claimed: placed + waiting,
+      claimed: placed + waiting - shared,
       placed,
       newNodes,
       ongoing: census.inUse,
@@ -68,11 +70,10 @@ function metricOf(trigger: Trigger, { portion, census, newNodes, toStart, spare 
   const { inUse, ready, kind } = census;
   if (!trigger.includeOngoingSessions) return toStart;
   if (toStart > 0) {
-    // Idle Nodes that are the pool's only by a guess may be another's, and each look would then add as many again.
-    const onlyLooks = newNodes > 0 && portion.waiting === 0;
-    const present = onlyLooks && portion.member.holding.named.length === 0 ? inUse : census.present;
-    const mayBeReplicas = kind === "replica" || kind === "either";
-    return present + Math.max(toStart, mayBeReplicas ? pastTolerance(present) : 0);
+    // Idle Nodes that are the pool's only by a guess may be another's, and each trial would then add as many again.
+    const isOnlyTrial = newNodes > 0 && portion.waiting === 0;
+    const present = isOnlyTrial && portion.member.holding.named.length === 0 ? inUse : census.present;
+    return present + Math.max(toStart, mayBeReplicas(census) ? pastTolerance(present) : 0);
   }
   // The strategy may be `accurate`, which would make Jobs for the running ones without end. No metric can remove a
   // Job, so 0 is safe in every strategy.
