@@ -7,20 +7,24 @@ import { gridJson } from "../../src/cli/demo/sample_grid.ts";
 import { serve } from "../support/grid.ts";
 import { node, request, times } from "./workloads.ts";
 
+/** What a query can ask of sessions, the most first: as KEDA does, their slots, their ids alone, or nothing. */
+const SESSION_FIELDS = ["capabilities", "slot {", "sessions {", ""];
+
 const workload = JSON.parse(Deno.args[0]);
-const served = { queries: 0, bytes: 0 };
+/** A relay also notes when the last query came, and how many milliseconds the Grid took over it. */
+const served = { queries: 0, bytes: 0, askedAt: 0, took: undefined };
 
 function instantGrid() {
   const sessionQueueRequests = times(workload.queued, (i) => gridJson(request(i, workload)));
   // One for each choice of fields, made ahead so that no scaler waits for it.
-  const [kedas, full, brief] = ["sessions { capabilities", "sessions {", ""].map((query) => {
-    const nodes = times(workload.nodes, (i) => node(i, query, workload));
+  const bodies = SESSION_FIELDS.map((fields) => {
+    const nodes = times(workload.nodes, (i) => node(i, fields, workload));
     return Buffer.from(gridJson({ data: { nodesInfo: { nodes }, sessionsInfo: { sessionQueueRequests } } }));
   });
   return http.createServer((request, response) => {
     let query = "";
     request.on("data", (chunk) => query += chunk).on("end", () => {
-      const body = query.includes("capabilities") ? kedas : query.includes("sessions {") ? full : brief;
+      const body = bodies[SESSION_FIELDS.findIndex((fields) => query.includes(fields))];
       served.queries++;
       served.bytes += body.length;
       response.writeHead(200, { "content-type": "application/json", "content-length": body.length });
@@ -32,8 +36,15 @@ function instantGrid() {
 function relay() {
   return net.createServer({ noDelay: true }, (client) => {
     const grid = net.connect({ host: "127.0.0.1", port: workload.relayTo, noDelay: true });
-    client.on("data", (chunk) => served.queries += Number(chunk.includes("POST /")));
-    grid.on("data", (chunk) => served.bytes += chunk.length);
+    client.on("data", (chunk) => {
+      if (!chunk.includes("POST /")) return;
+      served.queries++;
+      served.askedAt = performance.now();
+    });
+    grid.on("data", (chunk) => {
+      served.bytes += chunk.length;
+      served.took = performance.now() - served.askedAt;
+    });
     client.on("close", () => grid.destroy());
     grid.on("error", () => client.destroy());
     client.pipe(grid).pipe(client);

@@ -1,5 +1,6 @@
 // What the benchmark's Grids hold. No two requests and no two stereotypes are alike. A workload has so many `nodes`
-// and `queued` requests, dealt in turn to its pools: one for each of its `browsers`, or else of its `versions`.
+// and `queued` requests, dealt in turn to its pools: one for each of its `browsers`, or of its `versions`, or else so
+// many `twins` that are all alike.
 import { gridJson } from "../../src/cli/demo/sample_grid.ts";
 import { randomOf } from "../model/random.ts";
 
@@ -18,7 +19,7 @@ const BULK = {
   profile: (i, queued) => i === 0 && { "moz:firefoxOptions": { profile: base64(queued * 4 * 2 ** 20) } },
 };
 
-export const poolsIn = ({ browsers = 1, versions = 1 }) => browsers * versions;
+export const poolsIn = ({ browsers = 1, versions = 1, twins = 1 }) => browsers * versions * twins;
 
 /** The first pool has the newest version. */
 export const poolOf = (i, { browsers = 1, versions = 1 }) => ({
@@ -42,8 +43,8 @@ export function request(i, workload = {}) {
   };
 }
 
-/** Every tenth Node is idle, and the others run one session. With several versions, all are busy. */
-const isIdle = (i, { versions }) => !versions && i % 10 === 9;
+/** Every tenth Node is idle, and the others run one session. With versions or twins, all are busy. */
+const isIdle = (i, { versions, twins }) => !versions && !twins && i % 10 === 9;
 
 /** How many of `count` things, dealt in turn, go to this pool. */
 export const shareOf = (count, pool, workload) => Math.ceil((count - pool) / poolsIn(workload));
@@ -58,10 +59,17 @@ export function expected(pool, workload) {
   return { keda, fleet: keda + Math.min(idle, waiting) + (pool === 0 ? stable : 0) };
 }
 
-/** A Job's Node, with the fields that this query asks for. With `bulk: "deciding"` it has the requests' own key. */
-export function node(i, query, workload) {
-  const generated = () => random.text(5, "bcdfghjklmnpqrstvwxz2456789");
-  const pod = `pool-${i % poolsIn(workload)}-${generated()}-${generated()}`;
+const generated = () => random.text(5, "bcdfghjklmnpqrstvwxz2456789");
+/** A Node is the same one in the answer to every query. */
+const identities = new Map();
+
+/** A Job's Node, with these fields of its sessions. With `bulk: "deciding"` it has the requests' own key. */
+export function node(i, fields, workload) {
+  const { id, pod, sessionId } = identities.getOrInsertComputed(i, () => ({
+    id: crypto.randomUUID(),
+    pod: `pool-${i % poolsIn(workload)}-${generated()}-${generated()}`,
+    sessionId: crypto.randomUUID(),
+  }));
   const idle = isIdle(i, workload);
   const stereotype = {
     ...poolOf(i, workload),
@@ -73,19 +81,20 @@ export function node(i, query, workload) {
     "se:noVncPort": 7900,
     "se:vncEnabled": true,
   };
-  const isKedas = query.includes("capabilities");
+  const isKedas = fields === "capabilities";
   const session = {
-    id: crypto.randomUUID(),
+    id: sessionId,
     ...isKedas && { capabilities: gridJson({ ...request(i), ...stereotype }) },
-    slot: { ...isKedas && { id: crypto.randomUUID() }, stereotype: gridJson(stereotype) },
+    ...fields !== "sessions {" &&
+      { slot: { ...isKedas && { id: crypto.randomUUID() }, stereotype: gridJson(stereotype) } },
   };
   return {
-    id: crypto.randomUUID(),
+    id,
     status: "UP",
     sessionCount: idle ? 0 : 1,
     maxSession: 1,
     ...isKedas && { slotCount: 1 },
     stereotypes: gridJson([{ slots: 1, stereotype }]),
-    .../sessions\s*\{/.test(query) && { sessions: idle ? [] : [session] },
+    ...fields && { sessions: idle ? [] : [session] },
   };
 }
