@@ -22,7 +22,7 @@ function read<T>(id: number, step: (reader: SnapshotReader) => T): T {
 }
 
 const operations: Operations = {
-  open: (id, keys) => void readers.set(id, new SnapshotReader(keys)),
+  open: (id, { keys, usageTag }) => void readers.set(id, new SnapshotReader(keys, usageTag)),
 
   push: (id, chunk) =>
     read(id, (reader) => {
@@ -31,11 +31,11 @@ const operations: Operations = {
       chunk.transfer(0);
     }),
 
-  end: (id, withSessions) =>
+  end: (id, withSlots) =>
     read(id, (reader) => {
       const { mixed, lacksSessions } = reader;
       readers.delete(id);
-      if (lacksSessions && !withSessions) return { usable: false, mixed, skipped: 0 };
+      if (lacksSessions && !withSlots) return { usable: false, mixed, skipped: 0 };
       const snapshot = reader.end();
       snapshots.set(id, snapshot);
       return { usable: true, mixed, skipped: snapshot.skipped };

@@ -3,12 +3,12 @@ import type { Fleet, Plan } from "../src/counting/plan.ts";
 
 /** What the Worker does to the snapshot that a request names. */
 export interface Operations {
-  /** Starts on a response, keeping these extra keys of its requests. */
-  open(snapshot: number, keys: string[]): void;
+  /** Starts on a response, keeping these extra keys of its requests, and this one of its sessions. */
+  open(snapshot: number, kept: { keys: string[]; usageTag: string | undefined }): void;
   /** Reads the next chunk of the response. */
   push(snapshot: number, chunk: ArrayBuffer): void;
-  /** Ends the response. If it was asked for without sessions and cannot do without them, it is not `usable`. */
-  end(snapshot: number, withSessions: boolean): { usable: boolean; mixed: boolean; skipped: number };
+  /** Ends the response. If it was asked for without the sessions' slots and cannot do without them, it is not `usable`. */
+  end(snapshot: number, withSlots: boolean): { usable: boolean; mixed: boolean; skipped: number };
   plan(snapshot: number, input: { fleet: Fleet; now: number }): Plan;
   drop(snapshot: number): void;
 }

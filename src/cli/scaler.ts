@@ -15,6 +15,7 @@ import { listen } from "../net/listen.ts";
 import { followFiles, readCertificates } from "../net/pem_files.ts";
 import { logChanges } from "../telemetry/journal.ts";
 import { Watch } from "../telemetry/watch.ts";
+import { keepLedgers } from "../usage/ledger.ts";
 
 /** Milliseconds that a call has for counting, beyond the Grid's timeout. */
 const COUNTING_TIME = 1000;
@@ -38,7 +39,9 @@ export async function startScaler(settings: Settings, now: Clock = () => perform
   const stopFollowing = gridCaFile === undefined
     ? undefined
     : followFiles(() => readCertificates("--grid-ca-file", gridCaFile), (pem) => connections.trust(pem));
-  const snapshots = new SharedSnapshots({ connections, events, now, timeout, maxAge });
+  // Only the pages show waits and use, so without them the Grid is not asked for what those need.
+  const usage = settings.httpAddress && { tag: settings.usageTag };
+  const snapshots = new SharedSnapshots({ connections, events, now, timeout, maxAge, usage });
   const deadline = timeout + COUNTING_TIME;
   const roster = new Roster(
     settings.warmUp,
@@ -57,7 +60,8 @@ export async function startScaler(settings: Settings, now: Clock = () => perform
   if (settings.httpAddress) {
     // Only a scaler that serves these pages pays for their library and their history.
     const { servePages } = await import("../telemetry/pages.ts");
-    http = await servePages({ events, roster, watch, now }, () => health.serving);
+    const ledgerOf = keepLedgers(events, settings.usageTag !== undefined);
+    http = await servePages({ events, roster, watch, ledgerOf, now }, () => health.serving);
     httpAddress = await listen(http, settings.httpAddress);
   }
   const grpc = await serveGrpc(settings, service, health, deadline);

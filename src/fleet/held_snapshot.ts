@@ -1,29 +1,39 @@
 import type { Fleet, Plan } from "../counting/plan.ts";
-import type { Sink } from "../grid/query.ts";
+import type { SessionField, Sink } from "../grid/query.ts";
 import type { GridFleet } from "./grid_fleet.ts";
 import type { Pauses } from "./pauses.ts";
 import type { WorkerClient } from "./worker_client.ts";
+
+/** What the accounts of waits and use need of each snapshot. Left out, they need nothing. */
+export interface UsageNeeds {
+  /** The capability by whose value session time is added up. */
+  readonly tag: string | undefined;
+}
 
 let lastId = 0;
 
 /** The main thread's handle on one snapshot in the Worker, from the start of its query until it is dropped. */
 export class HeldSnapshot {
   readonly fleet: GridFleet;
-  /** Whether its query asks for the Nodes' sessions. */
-  readonly withSessions: boolean;
+  /** What its query asks of each session. */
+  readonly sessionFields: SessionField[] = [];
   /** The size of the response so far. */
   bytes = 0;
   readonly #id = ++lastId;
   readonly #worker: WorkerClient;
   readonly #pauses: Pauses;
   readonly #pausesAtStart: number;
+  readonly #usageTag: string | undefined;
   /** The extra keys that are kept of its requests. Undefined until the response begins. */
   #keys: ReadonlySet<string> | undefined;
   #isUsable = true;
 
-  constructor(fleet: GridFleet, worker: WorkerClient, pauses: Pauses) {
+  constructor(fleet: GridFleet, worker: WorkerClient, pauses: Pauses, usage: UsageNeeds | undefined) {
     this.fleet = fleet;
-    this.withSessions = fleet.mixed || fleet.needs.sessions;
+    this.#usageTag = usage?.tag;
+    if (usage || fleet.needs.sessions) this.sessionFields.push("id");
+    if (fleet.mixed) this.sessionFields.push("slot");
+    if (usage?.tag) this.sessionFields.push("capabilities");
     this.#worker = worker;
     this.#pauses = pauses;
     this.#pausesAtStart = pauses.count();
@@ -38,7 +48,7 @@ export class HeldSnapshot {
   get canBePlanned(): boolean {
     const { sessions, keys } = this.fleet.needs;
     return this.#isUsable && !this.#worker.stopped && !this.predatesPause &&
-      (this.withSessions || !sessions) && (!this.#keys || keys.isSubsetOf(this.#keys));
+      (!sessions || this.sessionFields.includes("id")) && (!this.#keys || keys.isSubsetOf(this.#keys));
   }
 
   /** Takes the Grid's response to the Worker. Its result is the number of requests that could not be read. */
@@ -52,7 +62,8 @@ export class HeldSnapshot {
       },
       end: async () => {
         this.#open();
-        const { usable, mixed, skipped } = await this.#worker.call("end", this.#id, this.withSessions);
+        const withSlots = this.sessionFields.includes("slot");
+        const { usable, mixed, skipped } = await this.#worker.call("end", this.#id, withSlots);
         this.fleet.mixed = mixed;
         this.#isUsable = usable;
         return skipped;
@@ -72,6 +83,6 @@ export class HeldSnapshot {
   #open(): void {
     if (this.#keys) return;
     this.#keys = this.fleet.keys();
-    this.#worker.tell("open", this.#id, [...this.#keys]);
+    this.#worker.tell("open", this.#id, { keys: [...this.#keys], usageTag: this.#usageTag });
   }
 }

@@ -1,6 +1,5 @@
 import type { Census } from "../counting/own/census.ts";
 import type { PoolPlan } from "../counting/plan.ts";
-import { History } from "./history.ts";
 import { SILENCE } from "./poller.ts";
 
 export type NodeState = keyof Census["states"];
@@ -10,7 +9,6 @@ export const NODE_STATES: NodeState[] = ["busy", "idle", "draining", "down"];
 export class PoolRecord {
   /** Its part of the last plan that it was in, which holds what the next plan must know. */
   plan: PoolPlan | undefined;
-  readonly history = new History();
   readonly nodeSeconds: Record<NodeState, number> = { busy: 0, idle: 0, draining: 0, down: 0 };
   #at = -Infinity;
 
@@ -22,12 +20,6 @@ export class PoolRecord {
         this.nodeSeconds[state] += this.plan.census.states[state] * (at - this.#at) / 1000;
       }
     }
-    const { numbers, census: { inUse, present } } = plan;
-    this.history.add(at, {
-      waiting: Math.max(...numbers.map(({ demand }) => demand.claimed)),
-      inUse,
-      nodes: present,
-    });
     this.plan = plan;
     this.#at = at;
   }

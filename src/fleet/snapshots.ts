@@ -6,7 +6,7 @@ import { queryGrid } from "../grid/query.ts";
 import type { GridTarget } from "../grid/target.ts";
 import type { Events } from "./events.ts";
 import type { GridFleet } from "./grid_fleet.ts";
-import { HeldSnapshot } from "./held_snapshot.ts";
+import { HeldSnapshot, type UsageNeeds } from "./held_snapshot.ts";
 import { Pauses } from "./pauses.ts";
 import { WorkerClient } from "./worker_client.ts";
 
@@ -20,6 +20,7 @@ export interface SnapshotOptions {
   /** Milliseconds. */
   readonly timeout: number;
   readonly maxAge: number;
+  readonly usage?: UsageNeeds | undefined;
 }
 
 interface Share {
@@ -83,9 +84,9 @@ export class SharedSnapshots {
   }
 
   #start(target: GridTarget, fleet: GridFleet): Share {
-    const { maxAge } = this.#options;
+    const { maxAge, usage } = this.#options;
     if (this.#worker.stopped) this.#worker = new WorkerClient();
-    const snapshot = new HeldSnapshot(fleet, this.#worker, this.#pauses);
+    const snapshot = new HeldSnapshot(fleet, this.#worker, this.#pauses, usage);
     const share = { snapshot, arrival: this.#query(target, snapshot), freshUntil: Infinity, callers: 0 };
     const retire = (): void => this.#retire(target, share);
     // A failure is retired at once, because KEDA repeats a failed call and that deserves a new query.
@@ -101,7 +102,7 @@ export class SharedSnapshots {
     const start = performance.now();
     this.#queries++;
     try {
-      const options = { withSessions: snapshot.withSessions, timeout };
+      const options = { sessions: snapshot.sessionFields, timeout };
       const sink = snapshot.sink(() => WINDOW / this.#queries);
       const skipped = await queryGrid(target, connections.route(target), options, sink);
       this.#timeouts.delete(target.key);

@@ -2,10 +2,13 @@ import { ScalerError } from "../base/errors.ts";
 import { log } from "../base/log.ts";
 import { type Clock, Recent } from "../base/recent.ts";
 import { hash } from "../counting/match/values.ts";
+import type { Health } from "../counting/offer/health.ts";
 import type { Events } from "../fleet/events.ts";
 import type { Label } from "../fleet/poller.ts";
+import type { PoolRecord } from "../fleet/pool_record.ts";
 import { GridError } from "../grid/failures.ts";
 import type { GridTarget } from "../grid/target.ts";
+import { nameOf } from "./notes.ts";
 
 const CAPACITY = 1000;
 
@@ -41,6 +44,20 @@ export function logChanges(events: Events, now: Clock): void {
     log.info(corrected ? "trigger has recovered" : "trigger was edited", { ...successor.label });
   });
 
+  const states = new WeakMap<PoolRecord, Health["state"]>();
+  events.on("plan", ({ fleet, plan: { plan, pools } }) => {
+    plan.pools.forEach((pool, i) => {
+      const { resource, label: { namespace, name } } = pools[i]!.pollers[0]!;
+      const record = fleet.records.get(resource);
+      const [previous = "sound", { state }] = [record && states.get(record), pool.past.health];
+      if (state === previous || record?.plan !== pool) return;
+      states.set(record, state);
+      const standIns = pool.standIns.map((place) => nameOf(pools[place]!.pollers[0]!));
+      const fields = { namespace, name, previous, nodes: pool.census.present, standIns };
+      log[state === "late" ? "warn" : "info"](`pool is ${state}`, fields);
+    });
+  });
+
   events.on("query", ({ target, seconds, bytes, skipped }) => {
     const grid = target.name;
     log.debug("Grid queried", { grid, seconds, bytes });
@@ -52,12 +69,14 @@ export function logChanges(events: Events, now: Clock): void {
 
   events.on("queryFailure", ({ target, error }) => {
     if (failing.set(gridKey(target), error.reason) === error.reason) return;
-    log.error("Grid is failing", { grid: target.name, reason: error.reason, error: error.message });
+    const message = error.reason === "internal" ? "the scaler is failing" : "Grid is failing";
+    log.error(message, { grid: target.name, reason: error.reason, error: error.message });
   });
 }
 
 function logFailure(label: Label, { reason, message }: ScalerError): void {
-  log.warn("trigger is failing", { ...label, reason, error: message });
+  const isScalers = reason === "overload" || reason === "internal";
+  log.warn(isScalers ? "the scaler is failing" : "trigger is failing", { ...label, reason, error: message });
 }
 
 /** A Grid's failure is logged once for the Grid, not for each of its triggers. */

@@ -23,7 +23,9 @@ export async function servePages(sources: Sources, isServing: () => boolean): Pr
 
 /** JSON in pieces, split this many levels down. */
 function* jsonPieces(value: unknown, depth: number): Generator<string> {
-  if (depth === 0 || typeof value !== "object" || value === null) return yield JSON.stringify(value);
+  if (depth === 0 || typeof value !== "object" || value === null || "toJSON" in value) {
+    return yield JSON.stringify(value);
+  }
   const isList = Array.isArray(value);
   yield isList ? "[" : "{";
   for (const [i, [key, member]] of Object.entries(value).filter(([, each]) => each !== undefined).entries()) {

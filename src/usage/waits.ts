@@ -39,24 +39,24 @@ export interface Estimate {
  * Gives an estimate for each of a Grid's pools, in their order.
  *
  * @param last The time of the snapshot before. Whatever happened since is taken to have happened halfway.
- * @param canRun Whether the Nodes of one pool can run the requests of another.
+ * @param canMove Whether the requests of one pool can go to another. It is given their places in `pools`.
  */
-export function estimateWaits<Pool extends Sighting>(
-  pools: readonly Pool[],
+export function estimateWaits(
+  pools: readonly Sighting[],
   last: number,
   now: number,
-  canRun: (taker: Pool, giver: Pool) => boolean,
+  canMove: (from: number, to: number) => boolean,
 ): Estimate[] {
   const halfway = (last + now) / 2;
-  const accounts = pools.map((pool) => ({ pool, ...accountFor(pool, now) }));
+  const accounts = pools.map((pool, place) => ({ pool, place, ...accountFor(pool, now) }));
 
   // A request that one pool loses as another gains one has moved, to a stand-in for example, and keeps its age.
   const givers = accounts.filter(({ missing }) => missing.length > 0);
-  for (const { pool, present } of accounts) {
+  for (const { pool, place, present } of accounts) {
     const unexplained = (): number => pool.started + pool.queued - present.length;
     if (unexplained() === 0) continue;
     for (const giver of givers) {
-      if (giver.missing.length === 0 || unexplained() === 0 || !canRun(pool, giver.pool)) continue;
+      if (giver.missing.length === 0 || unexplained() === 0 || !canMove(giver.place, place)) continue;
       for (const { came } of giver.missing.splice(0, unexplained())) present.push(came);
     }
     while (unexplained() > 0) present.push(halfway);

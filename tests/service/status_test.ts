@@ -20,8 +20,16 @@ Deno.test("/status.json has each Grid, pool and bad trigger, and docs/monitoring
   scaler.clock.seconds = 87;
 
   const status = await statusOf(scaler);
-  const [{ triggers: [{ lastPoll, history, offer, ...trigger }], findings, notes: _, ...totals }] =
-    status.grids;
+  const [
+    {
+      triggers: [{ lastPoll, healthSince, lastDelivery, history, offer, ...trigger }],
+      findings,
+      notes: _,
+      lastHour,
+      unowned,
+      ...totals
+    },
+  ] = status.grids;
   assert.deepEqual(totals, { grid: grid.url, warmingUp: false, nodes: 3, queued: 4, unclaimed: 1 });
   assert.deepEqual(trigger, {
     name: "test/chrome",
@@ -41,6 +49,10 @@ Deno.test("/status.json has each Grid, pool and bad trigger, and docs/monitoring
     kedaMetric: 3,
     fleetMetric: 7,
     primary: true,
+    hasParts: true,
+    requires: [],
+    health: "late",
+    lastHour: { tests: 0, abandoned: 0, idleShare: 0, tags: [] },
     nodeSeconds: { busy: 120, idle: 0, draining: 60, down: 0 },
     lateSeconds: 60,
     standIns: [],
@@ -51,8 +63,12 @@ Deno.test("/status.json has each Grid, pool and bad trigger, and docs/monitoring
     arrivalSeconds: 20,
   });
   assert.match(offer, /^chrome, platform linux/);
-  assert.equal(Date.parse(status.time) - Date.parse(lastPoll), 7000);
-  assert.deepEqual(history.nodes, [...Array(58).fill(null), 3, 3]);
+  const ages = [lastPoll, healthSince, lastDelivery].map((time) =>
+    Date.parse(status.time) - Date.parse(time)
+  );
+  assert.deepEqual(ages, [7000, 67_000, 67_000]);
+  assert.deepEqual([lastHour, unowned.nodes.busy], [trigger.lastHour, 0]);
+  assert.deepEqual(history.nodes, [...Array(58).fill(null), 2, 2]);
   assert.partialDeepStrictEqual(findings, [{ type: "unclaimed", effect: "blocks", count: 1 }]);
   assert.partialDeepStrictEqual(status.badTriggers, [{ name: "test/pool", polling: true }]);
   assert.match(status.badTriggers[0].error, /^spareNodes must be/);

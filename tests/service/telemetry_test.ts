@@ -162,6 +162,20 @@ Deno.test("a pool with two browsers has its Nodes and requests once, whether Job
   }
 });
 
+Deno.test("a pool whose triggers count in both ways has its requests once, from its first poll on", async () => {
+  using grid = await fakeGrid(sampleResponse([], [CHROME, CHROME, CHROME, FIREFOX]));
+  for (const countings of [["keda", "fleet"], ["fleet", "keda"], ["keda", "keda"], ["fleet", "fleet"]]) {
+    await using scaler = await scalerOfPools(grid);
+    for (scaler.clock.seconds of [0, 10, 20]) {
+      for (const [i, browser] of [FIREFOX, CHROME].entries()) {
+        await scaler.metric({ ...browser, counting: countings[i] }, "both");
+      }
+      const claimed = await scaler.values("claimed_requests");
+      assert.equal(claimed.reduce((sum, each) => sum + each), 4, `${countings}`);
+    }
+  }
+});
+
 Deno.test("both numbers show whichever is served", async () => {
   // KEDA's rule gives a trigger with a platform no request that has none.
   using grid = await fakeGrid(queueOf(2));
@@ -184,6 +198,48 @@ Deno.test("a late pool shows with the pool that stands in for it", async () => {
   assert.deepEqual(await scaler.values("late_seconds"), [0, 90]);
   assert.deepEqual(await scaler.series("stood_in_for"), [
     'stood_in_for{namespace="test",name="spot",metric_name="selenium-grid-chrome",stand_in="test/on-demand"} 1',
+  ]);
+});
+
+Deno.test("a pool's health shows in the log, the metrics and the page, also while a stand-in hides it", async () => {
+  using grid = await fakeGrid();
+  await using scaler = await scalerOfPools(grid);
+  const others = ["a", "b", "c", "d", "e"];
+  /** Polls every 30 s for so long, and gives the first choice's state. */
+  async function pass(seconds, nodes, queued) {
+    grid.answer = sampleResponse(nodes, Array(queued).fill(CHROME));
+    for (const end = scaler.clock.seconds + seconds; scaler.clock.seconds < end;) {
+      scaler.clock.seconds += 30;
+      await scaler.metric({ ...CHROME, priority: "1" }, "spot");
+      await scaler.metric(CHROME, "on-demand");
+      for (const name of others) await scaler.metric(triggerOf(name), name);
+    }
+    return (await scaler.series("health")).flatMap((line) =>
+      /name="spot".*state="(\w+)"\} 1/.exec(line)?.[1] ?? []
+    );
+  }
+  const page = async () => (await (await scaler.get("/")).text()).split("quiet pools")[0];
+
+  assert.deepEqual(await pass(30, [], 2), ["sound"]);
+  assert.deepEqual(await pass(90, [], 2), ["late"]);
+  await pass(30, podsOf("on-demand", 2, CHROME, { busy: 1 }), 0);
+  assert.deepEqual(await pass(1800, [], 0), ["late"]);
+  assert.match(
+    await page(),
+    /spot <span class="badge">Late for 32 min<.*Late since .* Standing in: test\/on-demand/,
+  );
+  assert.doesNotMatch(await page(), /card sound/);
+
+  await pass(30, [], 1);
+  assert.deepEqual(await pass(30, podsOf("spot", 1, CHROME, { busy: 1 }), 0), ["mending"]);
+  assert.match(await page(), /Mending since .* Its last Node came 0 s ago/);
+  assert.deepEqual(await pass(600, [], 0), ["sound"]);
+  assert.match(await page(), /card sound/);
+  const lines = scaler.logs().filter(({ message }) => message.startsWith("pool is"));
+  assert.deepEqual(lines.map(({ name, message }) => `${name}: ${message}`), [
+    "spot: pool is late",
+    "spot: pool is mending",
+    "spot: pool is sound",
   ]);
 });
 

@@ -6,6 +6,9 @@ export interface SampleNode {
   readonly slots?: number;
   readonly busy?: number;
   readonly status?: string;
+  readonly id?: string;
+  /** What to show of its sessions, which are otherwise `busy` many without an id. */
+  readonly sessions?: readonly { id: string; capabilities?: Capabilities }[];
 }
 
 /** A response as the Grid writes it: indented, and with JSON inside its strings. */
@@ -13,12 +16,19 @@ export function sampleResponse(nodes: SampleNode[], queue: Capabilities[]): stri
   return gridJson({
     data: {
       nodesInfo: {
-        nodes: nodes.map(({ stereotype, slots = 1, busy = 0, status = "UP" }) => ({
+        nodes: nodes.map((
+          { id, stereotype, slots = 1, sessions = [], busy = sessions.length, status = "UP" },
+        ) => ({
+          id,
           status,
           sessionCount: busy,
           maxSession: slots,
           stereotypes: gridJson([{ slots, stereotype }]),
-          sessions: Array(busy).fill({ slot: { stereotype: gridJson(stereotype) } }),
+          sessions: Array.from({ length: busy }, (_, i) => ({
+            id: sessions[i]?.id,
+            capabilities: sessions[i]?.capabilities && gridJson(sessions[i].capabilities),
+            slot: { stereotype: gridJson(stereotype) },
+          })),
         })),
       },
       sessionsInfo: { sessionQueueRequests: queue.map(gridJson) },

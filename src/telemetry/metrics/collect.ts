@@ -5,6 +5,7 @@ import { droppedLines } from "../../base/log.ts";
 import { Recent } from "../../base/recent.ts";
 import { FINDING_TYPES } from "../../diagnosis/types.ts";
 import { poolSeries, PREFIX } from "./pool_series.ts";
+import { usageSeries } from "./usage_series.ts";
 import type { Sources, Status } from "../status.ts";
 
 /** Keeps Prometheus metrics of the server's events. A Grid's series go five minutes after its last query. */
@@ -62,7 +63,7 @@ export function collectMetrics(
     async render(status) {
       grids.expire();
       for (const metric of [unclaimed, findings, dropped]) metric.reset();
-      // Triggers that ask one Grid with other credentials have a status of their own.
+      // Two Grids have one name if their URLs differ only in the query.
       for (const [grid, all] of Map.groupBy(status.grids, ({ grid }) => grid)) {
         const counts = all.flatMap(({ unclaimed }) => unclaimed ?? []);
         if (counts.length > 0) unclaimed.set({ grid }, Math.min(...counts));
@@ -72,7 +73,9 @@ export function collectMetrics(
         findings.inc({ type, effect });
       }
       dropped.inc(droppedLines());
-      return [[await registry.metrics(), "\n"], poolSeries(status)].values().flatMap((lines) => lines);
+      return [[await registry.metrics(), "\n"], poolSeries(status), usageSeries(status)].values().flatMap((
+        lines,
+      ) => lines);
     },
   };
 }

@@ -1,14 +1,16 @@
 // The series of each trigger, written here line by line: prom-client would hold all 20,000 of 1,000 triggers at once,
 // and takes seven times as long.
-import { NODE_STATES } from "../../fleet/pool_record.ts";
-import type { Counts, Status } from "../status.ts";
+import type { Counts, Status, TriggerStatus } from "../status.ts";
 
 export const PREFIX = "selenium_grid_scaler_";
 
 // Labels are printable, and of such text JSON escapes just what Prometheus does.
-const quoted = JSON.stringify;
+export const quoted = JSON.stringify;
 
-type Family = [name: string, field: keyof Counts, help: string];
+const HEALTH_STATES: Counts["health"][] = ["sound", "late", "mending"];
+
+type Field = Exclude<keyof Counts, symbol | "lastHour">;
+type Family = [name: string, field: Field, help: string];
 
 /** Each trigger has these. Where triggers share labels, the highest value stands for them. */
 const OF_TRIGGERS: Family[] = [
@@ -17,7 +19,7 @@ const OF_TRIGGERS: Family[] = [
   ["keda_metric", "kedaMetric", "The number that counting: keda gives, or would give."],
   ["fleet_metric", "fleetMetric", "The number that counting: fleet gives, or would give."],
 ];
-/** A pool has these once, except that each trigger with KEDA's number has its own. They add up. */
+/** A pool has these once, except that where all its triggers have KEDA's number, each has its own. They add up. */
 const PARTS: Family[] = [
   ["claimed_requests", "claimed", "Queued requests that the pool claims."],
   ["placed_requests", "placed", "Claimed requests that free slots will take."],
@@ -30,27 +32,30 @@ const OF_POOLS: Family[] = [
   ["nodes", "nodes", "The pool's Nodes on the Grid."],
   ["node_seconds_total", "nodeSeconds", "Time that the pool's Nodes have spent on the Grid."],
   ["waiting_seconds", "waitingSeconds", "For how long the pool has had requests that no free slot takes."],
-  ["late_seconds", "lateSeconds", "For how long a late pool has been short of Nodes, or 0."],
+  ["health", "health", "1 for the state that the pool is in, and 0 for the other two."],
+  ["late_seconds", "lateSeconds", "For how long the pool has been late, or 0."],
   ["node_arrival_seconds", "arrivalSeconds", "From asking for a Node until it is on the Grid, lately."],
-  ["stood_in_for", "standIns", "1 for each pool that takes requests for which this one has no room."],
+  [
+    "stood_in_for",
+    "standIns",
+    "1 for each pool that takes this one's requests, or last did while it is not sound.",
+  ],
 ];
 
 /** Prometheus's text format, a line at a time. A trigger that fails or has stopped polling has no series. */
 export function* poolSeries({ grids }: Status): Generator<string> {
   const byLabels = Map.groupBy(
     grids.flatMap(({ triggers }) => triggers).filter(({ metric }) => metric !== undefined),
-    ({ namespace, resource, metricName }) =>
-      `namespace=${quoted(namespace)},name=${quoted(resource)},metric_name=${quoted(metricName)}`,
+    labelsOf,
   );
   for (const family of [...OF_TRIGGERS, ...PARTS, ...OF_POOLS]) {
     const [name, field, help] = family;
     const [isOwn, isPart] = [OF_TRIGGERS.includes(family), PARTS.includes(family)];
-    yield `# HELP ${PREFIX}${name} ${help}\n`;
-    yield `# TYPE ${PREFIX}${name} ${name.endsWith("_total") ? "counter" : "gauge"}\n`;
+    yield heading(name, name.endsWith("_total") ? "counter" : "gauge", help);
     for (const [labels, sharing] of byLabels) {
       const values = new Map<string, number>();
       for (const trigger of sharing) {
-        if (!isOwn && !trigger.primary && !(isPart && trigger.counting === "keda")) continue;
+        if (!isOwn && !trigger.primary && !(isPart && trigger.hasParts)) continue;
         for (const [more, value] of seriesOf(trigger[field])) {
           const other = values.get(more) ?? 0;
           values.set(more, isPart || field === "nodes" ? other + value : Math.max(other, value));
@@ -61,9 +66,20 @@ export function* poolSeries({ grids }: Status): Generator<string> {
   }
 }
 
+export function heading(name: string, type: "counter" | "gauge" | "histogram", help: string): string {
+  return `# HELP ${PREFIX}${name} ${help}\n# TYPE ${PREFIX}${name} ${type}\n`;
+}
+
+export function labelsOf({ namespace, resource, metricName }: TriggerStatus): string {
+  return `namespace=${quoted(namespace)},name=${quoted(resource)},metric_name=${quoted(metricName)}`;
+}
+
 /** A field's values, each with the label that it adds. */
-function seriesOf(value: Counts[keyof Counts]): [string, number][] {
+export function seriesOf(value: Counts[Field] | undefined): [string, number][] {
   if (Array.isArray(value)) return value.map((name) => [`,stand_in=${quoted(name)}`, 1]);
+  if (typeof value === "string") {
+    return HEALTH_STATES.map((state) => [`,state="${state}"`, Number(state === value)]);
+  }
   if (typeof value !== "object") return value === undefined ? [] : [["", Number(value)]];
-  return NODE_STATES.map((state) => [`,state="${state}"`, Math.floor(value[state])]);
+  return Object.entries(value).map(([state, count]) => [`,state="${state}"`, Math.floor(count)]);
 }

@@ -1,4 +1,4 @@
-import { type Line, MINUTES } from "../../fleet/history.ts";
+import { type Line, MINUTES } from "../../usage/history.ts";
 import { type Html, html } from "./html.ts";
 
 type Counts = readonly (number | null)[];

@@ -1,7 +1,7 @@
 import type { Status } from "../status.ts";
 import { findingsSection } from "./findings.ts";
+import { gridSections } from "./grids.ts";
 import { type Html, html } from "./html.ts";
-import { gridSections } from "./pools.ts";
 import script from "./refresh.js" with { type: "text" };
 import style from "./style.css" with { type: "text" };
 

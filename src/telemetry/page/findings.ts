@@ -45,33 +45,51 @@ function card<T>(words: Record<string, string>, items: T[], show: (item: T) => H
 }
 
 function finding({ type, count, subject, problem, fix, triggers, grid }: Finding & { grid?: string }): Html {
-  // A failing Grid's pools have no rows.
-  const rows = links(type === "grid-failing" ? [] : triggers, `${type} ${subject}`);
+  // Pools that get an error from their Grid have no rows.
+  const names = type.endsWith("-failing") ? [] : triggers;
+  const rows = links(names.filter((name) => name !== subject), `${type} ${subject}`);
   const amount = plural(count, FINDING_TYPES[type].unit) + (grid ? ` · ${grid}` : "");
   return html`
     <div class="finding">
-      <p><b>${subject}</b> <span class="dim">${amount}${rows}</span></p>
+      <p><b>${names.includes(subject)
+        ? link(subject, type)
+        : subject}</b> <span class="dim">${amount}${rows}</span></p>
       <dl>
         <dt>Why</dt>
-        <dd>${problem}</dd>
+        <dd>${withCode(problem)}</dd>
         <dt>Fix</dt>
-        <dd>${fix}</dd>
+        <dd>${withCode(fix)}</dd>
       </dl>
     </div>
   `;
 }
 
 function note({ text, triggers }: Note): Html {
-  return html`<p class="finding">${text}<span class="dim">${links(triggers, "note")}</span></p>`;
+  // A note about one pool begins with its name, which then serves as the link.
+  const first = triggers.find((name) => text.startsWith(`${name} `));
+  const rows = links(triggers.filter((name) => name !== first), "note");
+  const words = [first && link(first, "note"), withCode(text.slice(first?.length))];
+  return html`<p class="finding">${words}<span class="dim">${rows}</span></p>`;
+}
+
+/** Commands stand between backticks. */
+function withCode(text: string): Content {
+  return text.split(/`([^`]+)`/).map((part, i) => i % 2 === 1 ? html`<code>${part}</code>` : part);
+}
+
+function link(name: string, key: string): Html {
+  return html`<a href="#${idOf(name)}" data-key="${key} ${name}">${name}</a>`;
 }
 
 function links(names: string[], key: string): Content {
-  const link = (name: string): Html => html`<a href="#${idOf(name)}" data-key="${key} ${name}">${name}</a>`;
-  return names.slice(0, SHOWN).map((name) => [" · ", link(name)]);
+  return names.slice(0, SHOWN).map((name) => [" · ", link(name, key)]);
 }
 
 /** The lack of findings is good news only where the scaler could look. */
 function noFindings({ grids, uptimeSeconds }: Status): Html {
+  if (grids.some(({ triggers }) => triggers.some(({ health = "sound" }) => health !== "sound"))) {
+    return html`<p class="card noted">None, but not every pool is sound. Those that are not head the table.</p>`;
+  }
   const text = grids.length > 0
     ? "None. The scaler sees nothing that blocks tests or wastes money."
     : uptimeSeconds * 1000 < SILENCE

@@ -1,18 +1,22 @@
-import { listed, plural } from "../../base/text.ts";
+// The table of pools, with a row for each trigger.
+import { listed } from "../../base/text.ts";
 import { duration } from "../../diagnosis/wording.ts";
-import type { Verdict } from "../fleet_watch.ts";
-import type { Counts, GridStatus, Status, TriggerStatus } from "../status.ts";
+import type { Counts, TriggerStatus } from "../status.ts";
 import { chart, LEGEND } from "./chart.ts";
 import { idOf } from "./findings.ts";
 import { type Content, type Html, html } from "./html.ts";
+import { lastHourLines } from "./last_hour.ts";
 
-/** Minutes without a request or a Node after which a pool is folded away. Rows would jump about if it were at once. */
-const QUIET_AFTER = 10;
-/** A list this short is shown whole. */
-const FEW = 5;
-/** How pools in trouble are marked, in the order in which they come. */
-const MARKS = { blocks: "See finding", wastes: "See finding", noted: "See note" };
-type Marks = Map<string, keyof typeof MARKS>;
+const TAGS_SHOWN = 3;
+/** The badge of each way in which a pool can be marked. */
+const BADGES = {
+  blocks: "See finding",
+  wastes: "See finding",
+  noted: "See note",
+  late: "Late",
+  mending: "Mending",
+};
+export type Marks = Map<string, keyof typeof BADGES>;
 
 /** Each column of numbers: its heading, what it means, and its number with remarks. */
 const COLUMNS: [string, string, (counts: Counts) => [number, ...(string | false)[]]][] = [
@@ -35,69 +39,27 @@ const COLUMNS: [string, string, (counts: Counts) => [number, ...(string | false)
 /** The first columns are the pool's, and not the trigger's. */
 const OF_POOL = 4;
 
-export function gridSections({ grids, badTriggers, findings, time }: Status): Content {
-  const bad = table(badTriggers, marksOf({ findings, notes: [] }), time);
-  return [
-    badTriggers.length > 0 &&
-    html`<section class="grid"><h2>Triggers that cannot be read</h2>${bad}</section>`,
-    grids.map((grid) => gridSection(grid, time)),
-  ];
-}
-
-function gridSection(status: GridStatus, time: string): Html {
-  const { grid, nodes, queued, unclaimed, error, triggers } = status;
-  const names = [...new Set(triggers.map(({ name }) => name))];
-  const totals = plural(names.length, "pool") +
-    (nodes === undefined ? "" : ` · ${plural(nodes, "Node")} · ${queued} queued`) +
-    (unclaimed ? ` · ${unclaimed} unclaimed` : "");
-  const failed = html`<p class="card blocks">There are no numbers for ${names.join(", ")}.</p>`;
-  return html`
-    <section class="grid" data-key="${grid}">
-      <header><h2>${grid}</h2><p class="dim">${totals}</p></header>
-      ${error === undefined ? tables(status, time) : failed}
-    </section>
-  `;
-}
-
-/** The gravest mark of each pool that has one. */
-function marksOf({ findings, notes }: Verdict): Marks {
-  const all = [...notes.map((note) => ({ ...note, effect: "noted" as const })), ...findings];
-  all.sort((a, b) => Object.keys(MARKS).indexOf(b.effect) - Object.keys(MARKS).indexOf(a.effect));
-  return new Map(all.flatMap(({ effect, triggers }) => triggers.map((name) => [name, effect] as const)));
-}
-
-function tables(status: GridStatus, time: string): Content {
-  const [{ grid, triggers }, marks] = [status, marksOf(status)];
-  const { blocks = [], wastes = [], noted = [], plain = [], quiet = [] } = Object.groupBy(
-    triggers,
-    (trigger) => marks.get(trigger.name) ?? (triggers.length > FEW && isQuiet(trigger) ? "quiet" : "plain"),
-  );
-  const shown = [...blocks, ...wastes, ...noted, ...plain];
-  const summary = html`<summary data-key="quiet ${grid}">${plural(quiet.length, "quiet pool")}</summary>`;
-  return [
-    shown.length > 0 && table(shown, marks, time),
-    quiet.length > 0 && html`<details>${summary}${table(quiet, marks, time)}</details>`,
-  ];
-}
-
-function isQuiet({ history, nodes }: TriggerStatus): boolean {
-  if (nodes && nodes.draining + nodes.down > 0) return false;
-  return Object.values(history?.toJSON() ?? {}).every((counts) => !counts.slice(-QUIET_AFTER).some(Boolean));
-}
-
-function table(triggers: TriggerStatus[], marks: Marks, asOf: string): Html {
+export function table(triggers: TriggerStatus[], marks: Marks, asOf: string): Html {
+  const since = (time: string): string => duration(Date.parse(asOf) - Date.parse(time));
   const rows = triggers.values().map((trigger, i) => {
-    const { name, namespace, resource, metricName, offer, history, lastPoll, lateSeconds, standIns = [] } =
-      trigger;
+    const { name, namespace, resource, metricName, offer, requires, history, lastHour, lastPoll } = trigger;
     const [mark, isFirst] = [marks.get(name), triggers[i - 1]?.name !== name];
-    const badge = mark && html`<span class="badge">${time("Late for", lateSeconds) || MARKS[mark]}</span>`;
-    const remarks = [isFirst ? offer : metricName, standIns.length > 0 && `Standing in: ${listed(standIns)}`];
+    const badge = mark &&
+      html`<span class="badge">${time("Late for", trigger.lateSeconds) || BADGES[mark]}</span>`;
+    const remarks = small([
+      isFirst ? offer : metricName,
+      requires.length > 0 && `Requires ${listed(requires)}`,
+    ]);
     return html`
       <tr class="${mark}" id="${idOf(isFirst ? name : `${name} ${i}`)}" data-key="${name} ${metricName}">
-        <th scope="row"><span class="dim">${namespace}/</span>${resource} ${badge}${small(remarks)}</th>
+        <th scope="row">
+          <span class="dim">${namespace}/</span>${resource} ${badge}${isFirst &&
+            healthLine(trigger, since)}${remarks}
+        </th>
         ${cells(trigger)}
         <td class="chart">${history && isFirst && chart(history.toJSON())}</td>
-        <td class="poll">${duration(Date.parse(asOf) - Date.parse(lastPoll))} ago</td>
+        <td class="usage">${lastHour && isFirst && lastHourLines(lastHour.toJSON(), TAGS_SHOWN)}</td>
+        <td class="poll">${since(lastPoll)} ago</td>
       </tr>
     `;
   });
@@ -108,6 +70,7 @@ function table(triggers: TriggerStatus[], marks: Marks, asOf: string): Html {
           <th>Pool, and what it offers</th>
           ${COLUMNS.map(([heading, meaning]) => html`<th class="number" title="${meaning}">${heading}</th>`)}
           <th class="chart">Last hour ${LEGEND}</th>
+          <th class="usage" title="Waits are estimates. p95 is what 95% of the tests waited at most.">Waits and use, last hour</th>
           <th class="poll">Last poll</th>
         </tr>
       </thead>
@@ -116,13 +79,26 @@ function table(triggers: TriggerStatus[], marks: Marks, asOf: string): Html {
   `;
 }
 
+/** A sound pool has stand-ins too, while it is at its `maxNodes`. */
+function healthLine(trigger: TriggerStatus, since: (time: string) => string): Content {
+  const { health = "sound", healthSince, lastDelivery, standIns = [] } = trigger;
+  const state = health === "sound" ? [] : [
+    `${BADGES[health]} since ${healthSince!.slice(0, 16).replace("T", " ")} UTC.`,
+    lastDelivery
+      ? `Its last Node came ${since(lastDelivery)} ago.`
+      : "The scaler has seen no Node of it come.",
+  ];
+  const sentences = [...state, ...standIns.length > 0 ? [`Standing in: ${listed(standIns)}.`] : []];
+  return sentences.length > 0 && html`<small class="health">${sentences.join(" ")}</small>`;
+}
+
 function cells(trigger: TriggerStatus): Content {
-  const { polling, error, metric, primary, counting } = trigger;
+  const { polling, error, metric, hasParts } = trigger;
   const note = (words: string, span: number): Html =>
     html`<td class="note dim" colspan="${span}">${words}</td>`;
   if (!polling) return note("Has stopped polling: paused, deleted, or sent elsewhere", COLUMNS.length);
   if (metric === undefined) return note(error ?? "No numbers until its next answer", COLUMNS.length);
-  const skipped = primary || counting === "keda" ? 0 : OF_POOL;
+  const skipped = hasParts ? 0 : OF_POOL;
   const numbers = COLUMNS.slice(skipped).map(([heading, , cell]) => {
     const [count, ...remarks] = cell(trigger as Counts);
     const style = count === 0 ? "number zero" : "number";

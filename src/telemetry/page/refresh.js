@@ -6,6 +6,12 @@ const stale = document.querySelector("#stale");
 const find = (element) =>
   element && document.querySelector(`[data-key="${CSS.escape(element.dataset.key)}"]`);
 
+// The browser's own :target ends when the row is replaced.
+function highlight() {
+  document.querySelector(".target")?.classList.remove("target");
+  document.getElementById(location.hash.slice(1))?.classList.add("target");
+}
+
 function swap(fresh) {
   const main = document.querySelector("main");
   const [open, focused] = [main.querySelectorAll("[open] > summary"), main.querySelector(":focus")];
@@ -17,6 +23,7 @@ function swap(fresh) {
   const top = anchor && anchor.getBoundingClientRect().top;
 
   main.replaceWith(fresh);
+  highlight();
   for (const summary of open) find(summary)?.parentElement.toggleAttribute("open");
   find(focused)?.focus({ preventScroll: true });
   const moved = find(anchor);
@@ -35,6 +42,8 @@ async function refresh() {
   stale.textContent = `${why}. This is how things stood at ${document.querySelector("main").dataset.time}.`;
 }
 
+highlight();
+addEventListener("hashchange", highlight);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 for (;;) {
   await new Promise((resolve) => setTimeout(resolve, INTERVAL));

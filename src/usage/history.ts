@@ -1,6 +1,6 @@
 const MINUTE = 60_000;
 export const MINUTES = 60;
-/** What a chart draws: a pool's requests, its Nodes in use, and those with the idle and the draining ones. */
+/** What a chart draws: a pool's requests, its busy Nodes, and those together with the idle ones. */
 export const LINES = ["waiting", "inUse", "nodes"] as const;
 export type Line = typeof LINES[number];
 

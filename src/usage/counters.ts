@@ -3,7 +3,7 @@ const SLICE = 300_000;
 const SLICES = 12;
 
 /** A row of counters that know their totals, and how much of those came in the last hour. */
-export class Tally {
+export class Counters {
   readonly totals: number[];
   /** A ring of slices, each with a cell for each counter. */
   readonly #cells: Float32Array;
