@@ -82,7 +82,7 @@ spec:
             severity: warning
           annotations:
             summary: "No trigger claims {{ $value }} of the requests on {{ $labels.grid }}; run explain."
-        # Every replica reports the same pools, so these two never add up across replicas.
+        # Every scaler instance reports the same pools, so the alerts below never add instances up.
         - alert: SeleniumGridDemandStuck
           # A pool whose Nodes run tests is working through its queue, however long that is.
           expr: |
@@ -93,6 +93,29 @@ spec:
             severity: warning
           annotations:
             summary: "Requests have waited for minutes for {{ $labels.namespace }}/{{ $labels.name }}, and none of its Nodes runs a test; see the status page."
+        - alert: SeleniumGridPoolNotDelivering
+          # A pool that has Nodes may only be full, and one that nobody asks for Nodes can wait until somebody does.
+          expr: |
+            min by (namespace, name) (selenium_grid_scaler_health{state="late"}) == 1
+            and on (namespace, name) max_over_time(selenium_grid_scaler_metric[10m]) > 0
+            unless on (namespace, name) max_over_time(selenium_grid_scaler_nodes{state=~"busy|idle"}[5m]) > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.name }} has been asked for Nodes for 15 minutes and has none, though another pool may be running its tests; look at its pods."
+        - alert: SeleniumGridLongWaits
+          # A Java client gives up after three minutes. A percentile of fewer than ten tests says little.
+          expr: |
+            histogram_quantile(0.95, avg by (namespace, name, le) (
+              rate(selenium_grid_scaler_queue_wait_seconds_bucket{name!=""}[15m])
+            )) > 120
+            and max by (namespace, name) (increase(selenium_grid_scaler_queue_wait_seconds_count[15m])) >= 10
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: "One in twenty tests on {{ $labels.namespace }}/{{ $labels.name }} has waited {{ $value | humanizeDuration }} or more for its session; see the status page."
         - alert: SeleniumGridNodesIdle
           # A busy pool always has some Nodes between tests. Raise the 2 if a minReplicaCount is higher.
           expr: |
