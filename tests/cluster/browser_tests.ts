@@ -4,8 +4,8 @@ import { setTimeout as delay } from "node:timers/promises";
 import { now } from "./history.ts";
 
 export const HUB = "http://selenium-hub.selenium.svc:4444";
-/** Milliseconds for which Selenium's Java client waits for an answer. */
-const PATIENCE = 180_000;
+/** Milliseconds for which a test waits for its session, as Selenium's Java client does, and for any other answer. */
+const [FOR_SESSION, FOR_COMMAND] = [180_000, 60_000];
 
 export class BrowserTests {
   /** Every test that has been started. */
@@ -74,11 +74,12 @@ export class BrowserTests {
   }
 
   async #send(method, path, body) {
+    const timeout = AbortSignal.timeout(path === "/session" ? FOR_SESSION : FOR_COMMAND);
     const response = await fetch(HUB + path, {
       method,
       headers: { "content-type": "application/json; charset=utf-8", connection: "close" },
       body: JSON.stringify(body),
-      signal: AbortSignal.any([this.#hangUp.signal, AbortSignal.timeout(PATIENCE)]),
+      signal: AbortSignal.any([this.#hangUp.signal, timeout]),
     });
     const { value } = await response.json();
     if (!response.ok) throw new Error(value.message);

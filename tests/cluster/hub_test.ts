@@ -16,13 +16,14 @@ import { eventually, hubIsUp, scenario } from "./scenario.ts";
 
 const BUSY = 5;
 
-/** Gives the hub a new image under busy Jobs, which kills their tests, and starts each thread's next test. */
-async function upgradeHubUnderTests(tests) {
+/** Replaces the hub under busy Jobs, which kills their tests, and starts each thread's next test. */
+async function restartHubUnderTests(tests) {
   const busy = await tests.running(BUSY);
   await kubectl("rollout", "restart", "deployment/selenium-hub");
-  for (const { done } of busy) assert.equal((await done).outcome, "killed");
   await hubIsUp();
-  return await tests.running(BUSY);
+  const next = await tests.running(BUSY);
+  for (const { done } of busy) assert.equal((await done).outcome, "killed");
+  return next;
 }
 
 scenario("hub restart: the next tests get a Job each, and the lost Jobs end", async ({ tests, history }) => {
@@ -30,7 +31,7 @@ scenario("hub restart: the next tests get a Job each, and the lost Jobs end", as
   // A lost Node keeps its session for this long. The default is 300 s.
   setEnv(nodeOf(pool), { SE_NODE_SESSION_TIMEOUT: "60" });
   await deploy(pool);
-  await finish(await upgradeHubUnderTests(tests));
+  await finish(await restartHubUnderTests(tests));
   await eventually("every Job to end", () => history.pods("chrome-nodes").every(({ ends }) => ends));
   assert.deepEqual(history.jobs(), { "chrome-nodes": 2 * BUSY });
 });
@@ -39,7 +40,7 @@ scenario(
   "0.3.0's Job: it outlives a hub restart, and is upgraded under its tests",
   async ({ tests, history }) => {
     await deploy(releasedScaledJob());
-    const next = await upgradeHubUnderTests(tests);
+    const next = await restartHubUnderTests(tests);
     const { "chrome-nodes": jobs } = history.jobs();
     // A late pool may be asked for one more than it needs.
     assert.ok(jobs <= 2 * BUSY + 1, `${jobs} Jobs`);
