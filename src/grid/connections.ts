@@ -8,12 +8,16 @@ import type { SplitUrl } from "./url.ts";
 
 /** Milliseconds that an unused connection is kept: just over KEDA's default polling interval. */
 const IDLE_TIME = 35_000;
+/** Connections to one URL. Each token may need a query of its own, and too many at once would swamp both sides. */
+const CONNECTIONS_PER_URL = 8;
 
 /** How one query reaches its Grid. */
 export interface Route {
   readonly request: typeof http.request;
   readonly agent: http.Agent;
   readonly proxy: URL | undefined;
+  /** An option of the request. The agent shares connections only among the requests of one lane. */
+  readonly lane: string;
 }
 
 /**
@@ -52,7 +56,7 @@ export class Connections {
     // An unverified connection must never serve a trigger that verifies, so each choice has its own agent.
     const key = `${secure} ${unsafeSsl} ${proxy !== undefined}`;
     const agent = this.#agents.getOrInsertComputed(key, () => this.#newAgent(secure, unsafeSsl, proxy));
-    return { request: secure ? https.request : http.request, agent, proxy: proxy?.url };
+    return { request: secure ? https.request : http.request, agent, proxy: proxy?.url, lane: url.href };
   }
 
   close(): void {
@@ -63,9 +67,10 @@ export class Connections {
     const options = {
       keepAlive: true,
       timeout: IDLE_TIME,
+      maxSockets: CONNECTIONS_PER_URL,
       ...proxy && { proxyEnv: { [secure ? "HTTPS_PROXY" : "HTTP_PROXY"]: encodedUrl(proxy) } },
     };
-    return secure
+    const agent = secure
       ? new https.Agent({
         ...options,
         secureContext: this.#trusted,
@@ -74,6 +79,10 @@ export class Connections {
         ca: [],
       })
       : new http.Agent(options);
+    // An agent counts connections by host, so a hung Grid would hold up the others behind the same ingress.
+    const nameOf = agent.getName.bind(agent);
+    agent.getName = (request) => `${nameOf(request)} ${(request as Pick<Route, "lane">).lane}`;
+    return agent;
   }
 }
 

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import type { ClientRequest, IncomingMessage } from "node:http";
 import { ScalerError } from "../base/errors.ts";
 import { LIMITS, MIB } from "../base/limits.ts";
@@ -25,6 +26,9 @@ export function queryText(fields: readonly SessionField[]): string {
   return `{ nodesInfo { nodes { id status sessionCount maxSession stereotypes${sessions} } } ` +
     "sessionsInfo { sessionQueueRequests } }";
 }
+
+/** Bytes that are enough to see that a response holds data. */
+const START_LENGTH = 64;
 
 export interface QueryOptions {
   /** With none, the query leaves the sessions out. */
@@ -55,6 +59,31 @@ export function queryGrid<T>(
   { withSessions, sessions = withSessions ? ["id", "slot"] : [], timeout }: QueryOptions,
   sink: Sink<T>,
 ): Promise<T> {
+  return post(target, route, queryText(sessions), timeout, sink);
+}
+
+/**
+ * Whether the Grid answers a query with these credentials. This one asks for nothing, so the Router need not fetch its
+ * state. Status 200 is not enough, since a gateway may send its login page with that.
+ *
+ * @throws {ScalerError} as {@link queryGrid} does.
+ */
+export function answersQueries(target: GridTarget, route: Route, timeout: number): Promise<boolean> {
+  let start = "";
+  return post(target, route, "{ __typename }", timeout, {
+    window: () => Infinity,
+    push: (chunk) => void (start += Buffer.from(chunk).toString("latin1", 0, START_LENGTH - start.length)),
+    end: () => /^\s*\{\s*"data"\s*:\s*\{/.test(start),
+  });
+}
+
+function post<T>(
+  target: GridTarget,
+  route: Route,
+  query: string,
+  timeout: number,
+  sink: Sink<T>,
+): Promise<T> {
   const { promise, resolve, reject } = Promise.withResolvers<T>();
   let request: ClientRequest | undefined;
   let answered = false;
@@ -81,6 +110,7 @@ export function queryGrid<T>(
       method: "POST",
       headers,
       agent: route.agent,
+      lane: route.lane,
       ...route.proxy && { timeout: timeout + 1000 },
     };
     request = route.request(target.url, options, receive);
@@ -90,7 +120,7 @@ export function queryGrid<T>(
       if (request!.reusedSocket && !answered && ["ECONNRESET", "EPIPE"].includes(error.code!)) send();
       else fail(connectionFailure(error, target, route.proxy, answered));
     });
-    request.end(JSON.stringify({ query: queryText(sessions) }));
+    request.end(JSON.stringify({ query }));
   }
 
   function receive(response: IncomingMessage): void {

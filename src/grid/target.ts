@@ -24,9 +24,12 @@ export interface GridRequest extends Credentials {
   readonly unsafeSsl: boolean;
 }
 
-/** One Grid, and how to ask it. Calls with the same `key` share a snapshot. */
+/** One Grid, and how to ask it. */
 export interface GridTarget {
+  /** The same for targets that send the same query in the same way. */
   readonly key: string;
+  /** The same for targets that differ only in their credentials. */
+  readonly urlKey: string;
   /** Triggers with the same URL and credentials are one fleet, whatever their `unsafeSsl`. */
   readonly fleetKey: string;
   /** It is the Grid of `SE_GRID_URL`, to the letter. */
@@ -95,6 +98,7 @@ export function resolveTarget(request: GridRequest, policy: GridPolicy): GridTar
   ];
   return {
     key: `${url.href} ${unsafeSsl} ${authorization}`,
+    urlKey: `${url.href} ${unsafeSsl}`,
     fleetKey: `${url.href} ${authorization}`,
     isDefault: url.href === policy.gridUrl?.url.href,
     name: printable(publicPart(url), 160),

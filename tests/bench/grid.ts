@@ -10,6 +10,9 @@ import { node, request, times } from "./workloads.ts";
 /** What a query can ask of sessions, the most first: as KEDA does, their slots, their ids alone, or nothing. */
 const SESSION_FIELDS = ["capabilities", "slot {", "sessions {", ""];
 
+/** The answer to a check of credentials. */
+const NOTHING = Buffer.from(gridJson({ data: { __typename: "GridQuery" } }));
+
 const workload = JSON.parse(Deno.args[0]);
 /** A relay also notes when the last query came, and how many milliseconds the Grid took over it. */
 const served = { queries: 0, bytes: 0, askedAt: 0, took: undefined };
@@ -24,7 +27,9 @@ function instantGrid() {
   return http.createServer((request, response) => {
     let query = "";
     request.on("data", (chunk) => query += chunk).on("end", () => {
-      const body = bodies[SESSION_FIELDS.findIndex((fields) => query.includes(fields))];
+      const body = query.includes("__typename")
+        ? NOTHING
+        : bodies[SESSION_FIELDS.findIndex((fields) => query.includes(fields))];
       served.queries++;
       served.bytes += body.length;
       response.writeHead(200, { "content-type": "application/json", "content-length": body.length });
