@@ -1,8 +1,23 @@
-import { listed } from "../base/text.ts";
+// The edge of the diagnosis: the one place where a symptom becomes words.
+import { listed, printable } from "../base/text.ts";
 import type { Edit } from "./edits.ts";
+import { countOf, type Symptom } from "./symptom.ts";
 import { type Effect, FINDING_TYPES, type FindingType } from "./types.ts";
+import {
+  describeDifferences,
+  describeKinds,
+  type Difference,
+  differencesOf,
+  hidesValues,
+} from "./wording.ts";
+import { CLUSTER_EVIDENCE } from "./words/cluster_evidence.ts";
+import { GRID_EVIDENCE } from "./words/grid_evidence.ts";
+import { cautionsFor, OF_STRAYS, REMEDIES, type Remedy, type Risk } from "./words/remedies.ts";
+import { say } from "./words/table.ts";
 
-/** Something that keeps a Grid from scaling as it should. All text is printable. */
+const EVIDENCE = { ...GRID_EVIDENCE, ...CLUSTER_EVIDENCE };
+
+/** A symptom in words, as the log, the page and JSON show it. All text is printable, and holds no secret. */
 export interface Finding {
   readonly type: FindingType;
   readonly effect: Effect;
@@ -10,80 +25,57 @@ export interface Finding {
   readonly count: number;
   /** What they are. */
   readonly subject: string;
+  /** What was seen, and then what that may mean. */
   readonly problem: string;
   readonly fix: string;
+  /** The section of the manual that explains it. */
+  readonly docs?: string;
   readonly triggers: string[];
+  /** The browser of the requests or Nodes that it is about. */
+  readonly browser?: string;
+  /** The requests are not the pool's: `triggers` only names the pool that comes nearest to them. */
+  readonly stray?: true;
   readonly differences?: Difference[];
   /** The changes that `fix` asks for in each of `triggers`, if it edits them. */
   readonly edits?: Edit[];
 }
 
-/** A capability, with its value in a request or on a Node, and in the pool. Null means not set. */
-export interface Difference {
-  readonly field: string;
-  readonly theirs: string | null;
-  readonly pool: string | null;
-}
-
-/** What one look at a Grid suggests. Much of it, such as a request that waits, is a fault only if it lasts. */
-export interface Symptom {
-  readonly finding: Finding;
-  /** The same from one look to the next, while counts and words change. */
-  readonly key: string;
-  /** One look is enough to call it a fault. */
-  readonly certain: boolean;
-  /** Milliseconds for which a running scaler must see it before it says so. */
-  readonly mustLast: number;
-  /** If it is about Nodes, their ids. It must then have lasted for one and the same Node. */
-  readonly nodeIds?: readonly number[];
-  /** Most looks miss it, even while it lasts. */
-  readonly isIntermittent?: boolean;
-}
-
-export const MINUTE = 60_000;
-/** Longer than KEDA's default polling interval, so every pool has had its say. */
-export const BLIP = 45_000;
-/** Longer than a pod takes on a new machine, and shorter than the five minutes after which a request fails. */
-export const NODE_TIME = 3 * MINUTE;
-
-type Words = Omit<Finding, "type" | "effect"> & { readonly effect?: Effect };
-
-/** By default it is certain, and known by its subject and its triggers. */
-export function symptomOf(type: FindingType, words: Words, how: Partial<Symptom> = {}): Symptom {
-  const finding = { type, effect: FINDING_TYPES[type].effect, ...words };
-  const key = `${type} ${how.key ?? `${words.subject} ${words.triggers}`}`;
-  return { finding, certain: true, mustLast: BLIP, ...how, key };
-}
-
-/** A fault of a trigger itself. */
-export type Fault = Omit<Words, "count" | "subject" | "triggers">;
-
-/** Triggers with the same fault make one finding. */
-export function faultOf(type: FindingType, name: string, fault: Fault, how?: Partial<Symptom>): Symptom {
-  const key = `${fault.problem} ${fault.fix}`;
-  return symptomOf(type, { count: 1, subject: name, ...fault, triggers: [name] }, { key, ...how });
-}
-
-const ORDER: string[] = Object.keys(FINDING_TYPES);
-
-/** Adds up those with one key. They come in the order of their types, and then the largest first. */
-export function merged(symptoms: Iterable<Symptom>): Symptom[] {
-  return Map.groupBy(symptoms, ({ key }) => key).values().map(sum).toArray().sort((a, b) =>
-    ORDER.indexOf(a.finding.type) - ORDER.indexOf(b.finding.type) || b.finding.count - a.finding.count
+/**
+ * @param shownKey The one capability whose values are known to be no secret.
+ * @param risks How an edit of these pools could end running tests, if their manifests are known.
+ */
+export function worded(symptom: Symptom, shownKey?: string, risks?: Risk[]): Finding {
+  const { type, effect = FINDING_TYPES[type].effect, triggers, about, evidence, remedies } = symptom;
+  const isRequest = FINDING_TYPES[type].unit === "request";
+  const query: Remedy[] = about && isRequest && hidesValues(about, shownKey) ? [{ is: "read-queue" }] : [];
+  const differences = about ? differencesOf(about, shownKey) : [];
+  const edits = remedies.flatMap((remedy) => "edits" in remedy ? remedy.edits : []);
+  const compared = describeDifferences(
+    differences,
+    isRequest ? "in the request" : "on the Node",
+    about?.where,
   );
+  return {
+    type,
+    effect,
+    count: countOf(symptom),
+    subject: subjectOf(symptom, shownKey),
+    problem: [say(EVIDENCE, evidence), ...compared].join(" "),
+    fix: [...[...query, ...remedies].map((it) => say(REMEDIES, it)), ...cautionsFor(remedies, risks)].join(
+      " ",
+    ),
+    docs: `docs/troubleshooting.md#${type}`,
+    triggers,
+    ...about && { browser: printable(about.kinds[0]!.name) },
+    ...remedies.some(({ is }) => is in OF_STRAYS) && { stray: true },
+    ...differences.length > 0 && { differences },
+    ...edits.length > 0 && { edits },
+  };
 }
 
-export function total(counted: readonly { readonly count: number }[]): number {
-  return counted.reduce((sum, { count }) => sum + count, 0);
-}
-
-function sum(alike: Symptom[]): Symptom {
-  const first = alike[0]!;
-  if (alike.length === 1) return first;
-  const findings = alike.map(({ finding }) => finding);
-  const triggers = [...new Set(findings.flatMap(({ triggers }) => triggers))];
-  const subject = FINDING_TYPES[first.finding.type].unit === "trigger"
-    ? listed(triggers)
-    : first.finding.subject;
-  return { ...first, finding: { ...first.finding, count: total(findings), subject, triggers } };
+function subjectOf({ type, triggers, about, pods }: Symptom, shownKey?: string): string {
+  if (about) return describeKinds(about, shownKey);
+  if (triggers.length === 0) return "other kinds of request";
+  const lead = { request: "waiting for ", Node: "in the pool ", trigger: "" }[FINDING_TYPES[type].unit];
+  return `${pods ? `${listed(pods)}, ` : ""}${lead}${listed(triggers)}`;
 }

@@ -36,6 +36,15 @@ export function inSameNamespace(a: unknown, b: unknown): boolean {
   return !one || !other || one === other;
 }
 
+export function conditionOf(object: unknown, type: string): unknown {
+  return list(object, "status", "conditions").find((condition) => text(condition, "type") === type);
+}
+
+/** Kubernetes' own `reason` and `message`, as in a condition. */
+export function quoteOf(value: unknown): string {
+  return [text(value, "reason"), text(value, "message")].filter(Boolean).join(": ");
+}
+
 const SUFFIXES = new Map([
   ["", 1],
   ["m", 0.001],

@@ -1,15 +1,13 @@
 // Tells this scaler's triggers from those of the other external scalers that a cluster may hold.
 import { distance } from "fastest-levenshtein";
-import { GRID_KEYS, POOL_KEYS } from "../keda/trigger.ts";
+import { POOL_KEYS, TRIGGER_KEYS } from "../keda/trigger.ts";
 import { at, list, mapping, text } from "./objects.ts";
-
-export const OUR_KEYS: string[] = [...Object.keys(GRID_KEYS), ...Object.keys(POOL_KEYS)];
 
 /** Keys that any scaler might have. */
 const COMMON_KEYS = ["activationThreshold", "capabilities", "counting", "priority", "maxNodes"];
 const SELENIUM_KEYS = ["browser", ...Object.keys(POOL_KEYS)]
   .filter((key) => !COMMON_KEYS.includes(key)).map(spelling);
-const EXPECTED_KEYS = [...OUR_KEYS, "scalerAddress", "enableTLS"].map(spelling);
+const EXPECTED_KEYS = [...TRIGGER_KEYS, "scalerAddress", "enableTLS"].map(spelling);
 
 /** Top-level keys of the values of docker-selenium's chart, and of a chart that depends on it. */
 const CHART_VALUES = [
@@ -27,7 +25,7 @@ export function hintFor(objects: unknown[]): string {
   if (objects.length === 0) return "; the input is empty";
   if (objects.some((it) => ["HelmRelease", "Application"].includes(text(it, "kind")))) {
     return "; a HelmRelease or an Argo CD Application only names a chart and its values, so pipe in the output " +
-      "of kubectl get scaledjobs,scaledobjects,deployments,pods,resourcequotas -o yaml with -f -";
+      "of kubectl get scaledjobs,scaledobjects,deployments,jobs,pods,resourcequotas,limitranges -o yaml with -f -";
   }
   if (objects.some((it) => !at(it, "kind") && CHART_VALUES.some((key) => at(it, key)))) {
     return "; these look like Helm values, so pipe in the output of helm template RELEASE CHART -f VALUES with -f -";

@@ -3,10 +3,11 @@ import { LIMITS } from "../base/limits.ts";
 import { TRUE } from "../base/parsers.ts";
 import { printable } from "../base/text.ts";
 import { isObject } from "../counting/match/values.ts";
-import type { Manifest } from "../diagnosis/manifest.ts";
+import type { Manifest } from "../diagnosis/cluster/facts.ts";
 import type { Metadata } from "../keda/protocol.ts";
+import { TRIGGER_KEYS } from "../keda/trigger.ts";
 import { at, choice, list, mapping, text } from "./objects.ts";
-import { OUR_KEYS, recognizer } from "./recognition.ts";
+import { recognizer } from "./recognition.ts";
 import { resourceReader } from "./resources.ts";
 
 const TYPES = ["selenium-grid", "external", "external-push"] as const;
@@ -22,13 +23,13 @@ export const ACCESS_KEYS = ["url", "authType", "username", "password", "accessTo
 export function findTriggers(objects: unknown[], now?: number): Manifest[] {
   const byId = new Map(objects.map((object, i) => [idOf(object, i), object]));
   const resourceOf = resourceReader([...byId.values()], now);
-  const candidates = [...byId].flatMap(([id, object]) => {
-    const resource = resourceOf(object, id);
+  const candidates = [...byId.values()].flatMap((object) => {
+    const resource = resourceOf(object);
     if (!resource) return [];
     return list(object, "spec", "triggers").flatMap((trigger, i, all) => {
       const type = choice(TYPES, text(trigger, "type"));
       return type
-        ? { trigger, type, resource, suffix: all.length > 1 ? `[${text(trigger, "name") || i}]` : "" }
+        ? { trigger, object, type, resource, suffix: all.length > 1 ? `[${text(trigger, "name") || i}]` : "" }
         : [];
     });
   });
@@ -41,7 +42,7 @@ export function findTriggers(objects: unknown[], now?: number): Manifest[] {
     throw new ScalerError("limit", `${excess}; give only those of one Grid`);
   }
 
-  return found.map(({ trigger, type, resource, suffix }) => {
+  return found.map(({ trigger, object, type, resource, suffix }) => {
     const { namespace, name } = resource;
     const strings = Object.entries(mapping(trigger, "metadata")).filter(([, it]) => typeof it === "string");
     return {
@@ -51,6 +52,7 @@ export function findTriggers(objects: unknown[], now?: number): Manifest[] {
       isBuiltIn: type === "selenium-grid",
       resource,
       metricType: printable(text(trigger, "metricType")),
+      formula: overridingFormula(object, text(trigger, "name")),
       lostCredentials: type === "external" ? lostCredentials(trigger, namespace, byId) : undefined,
     };
   });
@@ -70,7 +72,7 @@ function problemOf(trigger: unknown, type: string): string | undefined {
   for (const [key, value] of Object.entries(mapping(trigger, "metadata"))) {
     const isText = value === null || typeof value === "string";
     if (isText && key !== "authenticationRef") continue;
-    return OUR_KEYS.includes(key)
+    return TRIGGER_KEYS.includes(key)
       ? `${key} must be a string; put it in quotes`
       : `${printable(key)} is a block indented into metadata, which holds only strings; move it out${
         key === "authenticationRef" ? ", level with metadata" : ""
@@ -79,6 +81,16 @@ function problemOf(trigger: unknown, type: string): string | undefined {
   if (type === "external" && !text(trigger, "metadata", "scalerAddress")) {
     return "there is no scalerAddress, so KEDA calls no scaler; set it to the scaler's Service and port";
   }
+}
+
+/** A formula can be trusted if it only adds to the trigger or takes a maximum with it, and has the target 1. */
+function overridingFormula(object: unknown, trigger: string): string | undefined {
+  const modifiers = at(object, "spec", "advanced", "scalingModifiers");
+  const formula = text(modifiers, "formula");
+  const terms = formula.split(/\b(?:max|float)\(|[\s+,)]/);
+  const isSafe = terms.every((term) => /^[\w.]*$/.test(term) && !/^(?:if|and|or)$/.test(term)) &&
+    trigger !== "" && terms.includes(trigger) && Number(text(modifiers, "target")) === 1;
+  return formula && !isSafe ? printable(formula, 200) : undefined;
 }
 
 function lostCredentials(

@@ -1,6 +1,8 @@
 // What keeps the page from giving an all-clear, though it is no fault, or none yet.
 import { listed, plural } from "../base/text.ts";
-import { type Finding, MINUTE, total } from "../diagnosis/finding.ts";
+import type { PoolPlan } from "../counting/plan.ts";
+import type { Finding } from "../diagnosis/finding.ts";
+import { MINUTE, total } from "../diagnosis/symptom.ts";
 import { duration } from "../diagnosis/wording.ts";
 import type { FleetPlan } from "../fleet/fleet_plan.ts";
 import type { Poller } from "../fleet/poller.ts";
@@ -24,43 +26,55 @@ export function isBreak(last: FleetPlan, next: FleetPlan): boolean {
     next.plan.unclaimed < last.plan.unclaimed;
 }
 
-export function* notesOf(
+/** @param lastBreak When the scaler last began afresh to time the waiting requests. */
+export function notesOf(
   { plan, pools, at }: FleetPlan,
   findings: Finding[],
   lastBreak: number,
   now: number,
-): Generator<Note> {
-  const note = (text: string, ...triggers: string[]): Note => ({ text, triggers });
-  // The findings about requests that nothing runs name the nearest pool, which is not at fault.
+): Note[] {
+  // The findings about requests that nothing runs name the nearest pool, whose own requests they say nothing of.
   const { unrun = [], others = [] } = Object.groupBy(
     findings.filter(({ effect }) => effect === "blocks"),
     ({ type }) => type === "unclaimed" || type === "will-not-run" ? "unrun" : "others",
   );
   const blocked = new Set(others.flatMap(({ triggers }) => triggers));
   const names = pools.map(({ pollers }) => nameOf(pollers[0]!));
-  for (const [place, { standIns, past }] of plan.pools.entries()) {
-    const [name, { health, deliveries: { owed: [asked = now] } }] = [names[place]!, past];
-    if (health.state === "late" && standIns.length > 0) {
-      const [time, takers] = [duration(at - health.since), listed(standIns.map((other) => names[other]!))];
-      yield note(`${name} has been short of Nodes for ${time}. Standing in: ${takers}.`, name);
-    } else if (past.waitingSince === undefined || blocked.has(name)) continue;
-    // Between two late pools requests go to and fro, and each pool times them afresh.
-    else if (health.state === "late") {
-      yield note(`${name} was late a short while ago, and has requests waiting.`, name);
-    } else if (now - asked > LONG) {
-      yield note(`${name} has waited ${duration(now - asked)} for a Node.`, name);
-    }
-  }
+  const ofPools = plan.pools.flatMap((pool, place) => {
+    const [name, standIns] = [names[place]!, pool.standIns.map((other) => names[other]!)];
+    const text = blocked.has(name) && standIns.length === 0 ? undefined : aboutPool(pool, standIns, at, now);
+    return text ? { text: `${name} ${text}`, triggers: [name] } : [];
+  });
 
   const { taken, static: forStatic, unclaimed = [] } = Object.groupBy(plan.waiting, ({ fate }) => fate);
   const unexplained = total(unclaimed) - total(unrun);
-  if (forStatic) yield note(`Only busy static Nodes can run ${plural(total(forStatic), "request")}.`);
-  if (unexplained > 0) yield note(`No pool that is polling can run ${plural(unexplained, "request")}.`);
-  if (now - at > LONG) {
-    yield note(`No trigger has polled for ${duration(now - at)}: the numbers are that old.`);
-  } else if (taken && now - lastBreak < 2 * LONG) {
-    yield note(
-      "Some requests have only just found a pool, and may have waited longer than is shown.",
-    );
+  const ofGrid = [
+    forStatic && `Only busy static Nodes can run ${plural(total(forStatic), "request")}.`,
+    unexplained > 0 && `No pool that is polling can run ${plural(unexplained, "request")}.`,
+    now - at > LONG && `No trigger has polled for ${duration(now - at)}: the numbers are that old.`,
+    taken && now - lastBreak < 2 * LONG &&
+    `The scaler has timed the queue for only ${
+        duration(now - lastBreak)
+      }, so requests may be older than is shown. ` +
+      "If tests are timing out, do not wait for a finding: give explain the pods.",
+  ];
+  return [...ofPools, ...ofGrid.flatMap((text) => text ? { text, triggers: [] } : [])];
+}
+
+/** Completes a sentence that begins with the pool's name. @param at The time of the plan. */
+function aboutPool({ past }: PoolPlan, standIns: string[], at: number, now: number): string | undefined {
+  const { health: { state, since }, deliveries: { lastArrived, owed: [asked = now] }, waitingSince } = past;
+  const help = standIns.length > 0 ? ` Standing in: ${listed(standIns)}.` : "";
+  if (state === "mending") {
+    return `has been mending for ${duration(at - since)}: its Nodes come again.${help}`;
   }
+  if (state === "late") {
+    const last = lastArrived > since
+      ? `Its last Node came ${duration(at - lastArrived)} ago.`
+      : "No Node has come since.";
+    return `has been late for ${duration(at - since)}. ${last}${help}`;
+  }
+  return waitingSince !== undefined && now - asked > LONG
+    ? `has waited ${duration(now - asked)} for a Node.`
+    : undefined;
 }

@@ -2,8 +2,9 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { asScalerError, ScalerError } from "../base/errors.ts";
 import { log } from "../base/log.ts";
 import type { Clock } from "../base/recent.ts";
-import { badTrigger } from "../diagnosis/failures.ts";
-import { type Finding, merged } from "../diagnosis/finding.ts";
+import { badTrigger } from "../diagnosis/grid/failures.ts";
+import { type Finding, worded } from "../diagnosis/finding.ts";
+import { keyOf, merged, type Symptom } from "../diagnosis/symptom.ts";
 import { FINDING_TYPES } from "../diagnosis/types.ts";
 import type { Events } from "../fleet/events.ts";
 import type { GridFleet } from "../fleet/grid_fleet.ts";
@@ -11,7 +12,7 @@ import type { Roster } from "../fleet/roster.ts";
 import { FleetWatch, type Verdict } from "./fleet_watch.ts";
 import { nameOf } from "./notes.ts";
 
-/** Milliseconds between two looks at a Grid, unless somebody asks for its findings. */
+/** Milliseconds between two diagnoses of a Grid, unless somebody asks for its findings. */
 const INTERVAL = 5000;
 /** The field of a log line that holds a finding's subject. */
 const SUBJECT_FIELDS = { request: "requests", Node: "nodes", trigger: "triggers" };
@@ -21,25 +22,28 @@ export class Watch {
   readonly startedAt: number;
   readonly #roster: Roster;
   readonly #now: Clock;
+  readonly #shownKey: string | undefined;
   readonly #watches = new WeakMap<GridFleet, FleetWatch>();
   /** The findings whose beginning is in the log, by their keys. */
-  readonly #logged = new WeakMap<GridFleet, Map<string, Finding>>();
-  /** When all triggers fall silent there are no calls to prompt a look. */
+  readonly #logged = new WeakMap<GridFleet, Map<string, Symptom>>();
+  /** When all triggers fall silent there are no calls to prompt a diagnosis. */
   readonly #timer = setInterval(() => this.#prompt(), INTERVAL);
   #nextRound = -Infinity;
 
-  constructor(events: Events, roster: Roster, now: Clock) {
+  /** @param shownKey The one capability whose values findings may show. */
+  constructor(events: Events, roster: Roster, now: Clock, shownKey?: string) {
     events.on("outcome", () => this.#prompt());
     this.#roster = roster;
     this.#now = now;
+    this.#shownKey = shownKey;
     this.startedAt = now();
     Deno.unrefTimer(this.#timer);
   }
 
   /** Asking again costs little until the Grid has been read again. */
   look(fleet: GridFleet, ofBadTriggers: Finding[]): Verdict {
-    return this.#watches.getOrInsertComputed(fleet, () => new FleetWatch(fleet))
-      .look(this.#now(), ofBadTriggers.flatMap(({ triggers }) => triggers));
+    return this.#watches.getOrInsertComputed(fleet, () => new FleetWatch(fleet, this.#shownKey))
+      .verdict(this.#now(), ofBadTriggers.flatMap(({ triggers }) => triggers));
   }
 
   /** Bad triggers have no fleet. */
@@ -50,7 +54,7 @@ export class Watch {
         ? badTrigger(nameOf(poller), reading.message)
         : []
     );
-    return merged(found).map(({ finding }) => finding);
+    return merged(found).map((symptom) => worded(symptom));
   }
 
   stop(): void {
@@ -80,16 +84,18 @@ export class Watch {
   #logChanges(fleet: GridFleet): void {
     const [grid, before] = [fleet.name, this.#logged.get(fleet)];
     const symptoms = this.#watches.get(fleet)!.open(this.#now());
-    const open = new Map(symptoms.map(({ key, finding }) => [key, finding]));
+    const open = new Map(symptoms.map((symptom) => [keyOf(symptom), symptom]));
     this.#logged.set(fleet, open);
-    for (const [key, { type, effect, count, subject, problem, fix }] of open) {
+    for (const [key, symptom] of open) {
       if (before?.has(key)) continue;
+      const { type, effect, count, subject, problem, fix } = worded(symptom, this.#shownKey);
       const { heading, unit } = FINDING_TYPES[type];
       const message = heading[0]!.toLowerCase() + heading.slice(1);
       log.warn(message, { grid, [SUBJECT_FIELDS[unit]]: subject, count, problem, fix, type, effect });
     }
-    for (const [key, { type, subject }] of before ?? []) {
+    for (const [key, symptom] of before ?? []) {
       if (open.has(key)) continue;
+      const { type, subject } = worded(symptom, this.#shownKey);
       log.info("finding has cleared", { grid, [SUBJECT_FIELDS[FINDING_TYPES[type].unit]]: subject, type });
     }
   }

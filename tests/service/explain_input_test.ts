@@ -222,10 +222,7 @@ Deno.test("a trigger that cannot be read is a finding, and the others get their 
     "bad-trigger block",
     "bad-trigger number",
   ]);
-  assert.deepEqual([findings[0].problem, findings[0].fix], [
-    "capabilities must be a string",
-    "put it in quotes",
-  ]);
+  assert.equal(findings[0].problem, "capabilities must be a string; put it in quotes");
   assert.match(findings[1].problem, /^nodeMaxSessions must be a whole number, not "x;…"$/);
   assert.equal(code, 1);
 });

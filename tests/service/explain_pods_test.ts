@@ -108,7 +108,7 @@ Deno.test("a quota is a finding only if it surely keeps out a pod that is needed
   const { findings } = await explain([asking, full], queueOf(3));
   assert.match(
     findings[0].fix,
-    /kubectl -n qa patch resourcequota team -p '\{"spec":\{"hard":\{"cpu":"8"\}\}\}'$/,
+    /kubectl -n qa patch resourcequota team -p '\{"spec":\{"hard":\{"cpu":"8"\}\}\}'`/,
   );
   assert.deepEqual(await found([asking, full, pod("bbbbb", running(5))]), []);
   assert.deepEqual(await found([asking, quota({ cpu: "4500m" }, { cpu: "3" })]), []);
@@ -123,7 +123,7 @@ Deno.test("the cluster's words stay text, and only valid names get into a comman
   status.conditions[0].message = "\x1b[2J%s";
   const odd = pod("bbbbb", status, { ownerReferences: [{ kind: "Job", name: "a; echo b" }] });
   const { stdout } = await explain([pool(), odd], queueOf(1), []);
-  assert.ok(stdout.includes('says "\\u001b[2J%s"') && !stdout.includes("echo"), stdout);
+  assert.ok(stdout.includes('says "Unschedulable: \\u001b[2J%s"') && !stdout.includes("echo"), stdout);
 });
 
 Deno.test("2,000 pods of 20 kB each are within the limits, and stay readable", async () => {

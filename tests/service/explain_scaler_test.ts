@@ -53,7 +53,7 @@ Deno.test("given manifests, it names each trigger that is not polling, and knows
     summary(findings),
     ["stopped", "edited", "astray", "other/chrome", "old"].map((name) => `not-polling 1 ${name}`),
   );
-  assert.match(findings[2].problem, /its scalerAddress is "scaler.default:8080"/);
+  assert.match(findings[2].problem, /Its scalerAddress is "scaler.default:8080"/);
   assert.deepEqual([code, grids[0].findings], [1, []]);
 });
 

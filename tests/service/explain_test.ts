@@ -54,9 +54,9 @@ Deno.test("the chart's set-up, with Jobs pending until they are ready, is health
     "",
     "No findings.",
     "",
-    "One look cannot tell whether these are faults. A running scaler sees what lasts: ask it with --scaler.",
+    "One snapshot cannot tell whether these are faults. A running scaler sees what lasts: ask it with --scaler.",
     "  2 requests: waiting for chrome",
-    "    chrome asks for 2 new Nodes, which may be on the way",
+    "    Why: The pool asks for 2 new Nodes, which may be on the way.",
   ]);
   assert.equal(code, 0);
 });
@@ -94,7 +94,7 @@ Deno.test("a request that a busy Node can run is unclaimed if that Node is a poo
   assert.deepEqual([summary(report.findings), summary(report.unsure)], [["unclaimed 1 pinned"], [
     "unclaimed 1 ",
   ]]);
-  assert.equal(report.findings[0].fix, 'set counting: "fleet" in pinned');
+  assert.equal(report.findings[0].fix, 'In its manifest, set counting: "fleet".');
 });
 
 Deno.test("triggers that describe one pool on purpose are no finding", async () => {
@@ -131,19 +131,24 @@ Deno.test("built-in triggers get this scaler's number beside today's, and what m
     [],
   );
   assert.match(stdout, /^chrome +2 +0 +2 +4 +6 +yes +0\n.*KEDA is the number today/ms);
-  assert.match(stdout, /2 requests: chrome.*\n.*They are stranded today.*\n.*Fix: switch to this scaler/);
-  assert.match(stdout, /4 Nodes: chrome.*\n.*Today KEDA may remove them/);
-  assert.match(stdout, /1 request: firefox\n.*started twice today/);
-  assert.doesNotMatch(stdout, /chrome asks for|counting:/);
+  assert.match(
+    stdout,
+    /2 requests: chrome.*\n.*Its Nodes can run them.\n.*Fix: Move the trigger to this scaler/,
+  );
+  assert.match(stdout, /4 Nodes: chrome.*\n.*That overlooks them/);
+  assert.match(stdout, /1 request: firefox\n.*spot and twin each start Nodes/);
+  assert.doesNotMatch(stdout, /waiting for chrome|counting:/);
 });
 
 Deno.test("the sample manifests get their answers", async () => {
   const read = (name) => Deno.readTextFileSync(`${ROOT}tests/data/explain/${name}`);
   const sample = (name) => explain(read(`${name}.yaml`), read(`${name}.grid.json`));
   const all = await sample("all-browsers-jobs");
-  assert.deepEqual([all.findings, all.triggers.map(({ metric }) => metric)], [[], [9, 0, 0]]);
+  assert.deepEqual([all.findings, all.triggers.map(({ metric }) => metric)], [[], [0, 0, 9]]);
   const full = await sample("maximum-while-starting");
-  assert.deepEqual(summary(full.findings), ["at-maximum 16 qa/chrome", "strategy 1 qa/chrome"]);
+  assert.deepEqual([full.findings, full.advice].map(summary), [["at-maximum 16 qa/chrome"], [
+    "strategy 1 qa/chrome",
+  ]]);
   const { findings } = await explain(read("no-drain.yaml"), queueOf(0));
   assert.deepEqual(summary(findings), ["no-drain 1 qa/chrome"]);
 });
@@ -152,16 +157,20 @@ Deno.test("a fix warns of what its edit would end: the rollout key that KEDA rea
   const gradual = { rollout: { strategy: "gradual" } };
   const job = (name, spec, about) =>
     scaledJob(name, { browserName: name }, { metricType: "AverageValue", spec, about });
-  const { findings } = await explain([
-    job("safe", gradual),
-    job("older", { ...gradual, rolloutStrategy: "default" }),
-    job("chart", gradual, { annotations: { "helm.sh/hook": "post-upgrade" } }),
-  ], queueOf(0));
-  assert.deepEqual(findings.map(({ effect, fix }) => `${effect} ${fix.split(",")[0]}`), [
-    "blocks remove metricType",
-    "blocks remove metricType (a ScaledJob needs rolloutStrategy: gradual in the same edit",
-    "blocks remove metricType (a plain helm upgrade can end running tests",
-  ]);
+  const caution = async (...args) =>
+    (await explain([job(...args)], queueOf(0))).findings[0].fix.replace(
+      "In its manifest, remove metricType.",
+      "",
+    );
+  assert.equal(await caution("safe", gradual), "");
+  assert.match(
+    await caution("older", { ...gradual, rolloutStrategy: "default" }),
+    /^ A ScaledJob needs rolloutStrategy: gradual/,
+  );
+  assert.match(
+    await caution("chart", gradual, { annotations: { "helm.sh/hook": "post-upgrade" } }),
+    /^ A plain helm upgrade can end running tests/,
+  );
 });
 
 Deno.test("requests that KEDA's rule gives a pool, but the Grid will not run on its Nodes", async () => {
@@ -196,9 +205,9 @@ Deno.test("a pool's pods that cannot run its requests: what they register, besid
   );
   const [old, blank, wrong] = report.findings;
   assert.match(old.problem, /browserVersion is "131.0" in the request and "130.0" on its Nodes/);
-  assert.match(old.fix, /^make the Nodes of old register browserVersion "131.0", as its trigger says/);
-  assert.match(blank.fix, /^make the Nodes of blank register platformName "linux"/);
-  assert.match(wrong.problem, /They register safari/);
+  assert.match(old.fix, /^Make the pool's Nodes register what its trigger says/);
+  assert.match(blank.fix, /^Make the pool's Nodes register platformName "linux"/);
+  assert.match(wrong.problem, /"safari" on its Nodes/);
 });
 
 Deno.test("busy pods that their pool does not count; static Nodes are left alone", async () => {
@@ -216,7 +225,7 @@ Deno.test("busy pods that their pool does not count; static Nodes are left alone
     ], [{ browserName: "safari" }]),
   );
   assert.deepEqual(summary(report.findings), ["uncounted-nodes 2 chrome"]);
-  assert.match(report.findings[0].fix, /^set counting: "fleet" in chrome \(a ScaledJob needs rollout/);
+  assert.match(report.findings[0].fix, /set counting: "fleet". A ScaledJob needs rollout/);
   // A Deployment that no trigger describes counts for the pool of its browser.
   assert.equal(report.triggers[1].ongoing, 1);
 });
@@ -251,10 +260,10 @@ Deno.test("advice that would make things worse is not given", async () => {
       { stereotype: { ...CHROME, platformName: "linux" }, slots: 4, busy: 1 },
     ], [{ browserName: "msedge" }]),
   );
-  assert.deepEqual(findings.map(({ fix }) => fix.replace(/ \(a ScaledJob.*/, "")), [
-    'have the tests ask for browserName "MicrosoftEdge"',
-    "remove threshold",
-    "remove capabilites",
+  assert.deepEqual(findings.map(({ fix, edits }) => [fix.split(/[.,] /)[0], edits]), [
+    ['Have the tests ask for browserName "MicrosoftEdge".', undefined],
+    ["If you meant capabilities", undefined],
+    ["In its manifest", [{ in: "metadata", key: "threshold" }]],
   ]);
 });
 
@@ -297,15 +306,14 @@ Deno.test("what keeps KEDA from following the number", async () => {
     "at-maximum 1 full",
     "combined-triggers 2 unlike[0],unlike[1]",
     "combined-triggers 2 like[0],like[1]",
-    "strategy 1 bare",
     "strategy 1 cron[0]",
     "metric-type 1 value",
-    ...Array(3).fill("ignored-key 1 keys"),
     "ignored-key 1 spares",
+    ...Array(3).fill("ignored-key 1 keys"),
   ]);
   assert.deepEqual(report.findings.map(({ effect }) => effect), [
     ...Array(4).fill("blocks"),
-    ...Array(8).fill("wastes"),
+    ...Array(7).fill("wastes"),
   ]);
 });
 
@@ -353,8 +361,8 @@ Deno.test("faults of single triggers", async () => {
     ...["accurate", "eager", "default", "object"].map((name) => `strategy 1 ${name}`),
     ...["live", "sessions"].map((name) => `node-max-sessions 1 ${name}`),
   ]);
-  assert.match(report.findings[0].fix, /^rename nodeMaxSession to nodeMaxSessions/);
-  assert.match(report.findings[1].fix, /^rename browser_version to browserVersion/);
+  assert.match(report.findings[0].fix, /^If you meant nodeMaxSessions, rename it/);
+  assert.match(report.findings[1].fix, /^If you meant browserVersion, rename it/);
 });
 
 Deno.test("a FromEnv value is a variable's name: --url and SE_* stand in, and any other key is unknown", async () => {

@@ -1,11 +1,9 @@
 // A running scaler's findings: when they begin and end, and what the log says.
 import assert from "node:assert/strict";
 import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
-import { FINDING_TYPES } from "../../src/diagnosis/types.ts";
 import { scalerWithClock } from "../support/clocked.ts";
 import { linux, podsOf, summary } from "../support/explain.ts";
 import { CHROME, fakeGrid, queueOf } from "../support/grid.ts";
-import { ROOT } from "../support/process.ts";
 
 const FIREFOX = { browserName: "firefox" };
 const UNCLAIMED = "no trigger claims these requests";
@@ -45,14 +43,14 @@ Deno.test("a finding waits out the warm-up and a blip, and is logged once, and o
     grid: scaler.grid.url,
     requests: "firefox",
     count: 2,
-    problem: "no trigger names this browser",
+    problem: "No trigger names this browser.",
   }]);
   assert.match(
     scaler.logs(UNCLAIMED)[0].fix,
-    /^if a pool is meant for them.*scalerAddress.*; if none is, add a pool/,
+    /^If a pool is meant for them.*scalerAddress.* add a pool/,
   );
 
-  // One look that misses the requests does not start the wait afresh.
+  // One plan that misses the requests does not start the wait afresh.
   const { answer } = scaler.grid;
   await scaler.pass(20, undefined, (i) => scaler.grid.answer = i === 0 ? queueOf(0) : answer);
   assert.deepEqual([summary(await scaler.findings()), scaler.logs("finding has cleared")], [
@@ -95,7 +93,7 @@ Deno.test("a failing Grid and a bad trigger are findings, and an old plan gives 
   await using scaler = await watched(queueOf(1, FIREFOX));
   const pools = { chrome: CHROME, edge: { browserName: "MicrosoftEdge" }, bad: { spareNodes: "lots" } };
   assert.deepEqual(await scaler.pass(100, pools), ["bad-trigger 1 test/bad", "unclaimed 1 "]);
-  assert.equal((await scaler.findings())[1].fix, "first mend test/bad, which may be meant for them");
+  assert.equal((await scaler.findings())[1].fix, "First mend test/bad, which may be meant for them.");
   scaler.grid.answer = (response) => response.writeHead(404).end();
   assert.deepEqual(await scaler.pass(10, pools), [
     "bad-trigger 1 test/bad",
@@ -104,7 +102,7 @@ Deno.test("a failing Grid and a bad trigger are findings, and an old plan gives 
   assert.deepEqual(await scaler.pass(120, { chrome: CHROME, edge: pools.edge }), [
     "grid-failing 2 test/chrome,test/edge",
   ]);
-  assert.match((await scaler.findings())[0].fix, /^the URL must end in \/graphql/);
+  assert.match((await scaler.findings())[0].problem, /the URL must end in \/graphql/);
 });
 
 Deno.test("a late pool is named at once and truly timed, whatever else fails or is asked for", async () => {
@@ -115,7 +113,7 @@ Deno.test("a late pool is named at once and truly timed, whatever else fails or 
   await scaler.pass(60);
   assert.equal(await late(), undefined);
   await scaler.pass(10);
-  assert.match((await late()).problem, /none has been seen for 60 s/);
+  assert.match((await late()).problem, /none has come for 60 s/);
   assert.match((await late()).fix, /kubectl -n test get .*pods.* explain /);
 
   for (const [outage, time] of [[10, "80 s"], [150, "4 min"]]) {
@@ -123,7 +121,7 @@ Deno.test("a late pool is named at once and truly timed, whatever else fails or 
     await scaler.pass(outage);
     scaler.grid.answer = response;
     await scaler.pass(10);
-    assert.match((await late()).problem, RegExp(`none has been seen for ${time}`));
+    assert.match((await late()).problem, RegExp(`none has come for ${time}`));
   }
   assert.deepEqual(summary(await scaler.findings()), [
     "will-not-run 1 test/chrome",
@@ -174,7 +172,7 @@ Deno.test("a silent trigger is a finding only while requests wait that it would 
   assert.deepEqual(await scaler.pass(200, {}), ["not-polling 1 test/chrome"]);
 });
 
-Deno.test("requests beside a free slot are a finding though most looks miss them, if it is the same Node", async () => {
+Deno.test("requests beside a free slot are a finding though most plans miss them, if it is the same Node", async () => {
   const pods = podsOf("chrome", 100, CHROME);
   await using scaler = await watched(queueOf(0));
   const show = (pod, queue) => scaler.grid.answer = sampleResponse([pod], queue);
@@ -222,8 +220,25 @@ Deno.test("thousands of kinds of unclaimed request make a few findings, which co
   assert.deepEqual(counts, [2990, ...Array(10).fill(1)]);
 });
 
-Deno.test("the manual explains every type of finding", () => {
-  const docs = Deno.readDirSync(`${ROOT}docs`).filter(({ name }) => name.endsWith(".md"))
-    .map(({ name }) => Deno.readTextFileSync(`${ROOT}docs/${name}`)).toArray().join();
-  assert.deepEqual(Object.keys(FINDING_TYPES).filter((type) => !docs.includes(`**\`${type}\`**`)), []);
+Deno.test("requests of several teams with no pool: values are counted, and shown only for the usage tag", async () => {
+  const team = (name) => ({ ...CHROME, "acme:team": name });
+  const queue = ["search", "search", ...Array.from({ length: 19 }, (_, i) => `hunter${i}`)].map(team);
+  const pools = { payments: { ...CHROME, capabilities: '{"acme:team": "payments"}' } };
+  await using scaler = await watched(sampleResponse([], queue));
+  assert.deepEqual(await scaler.pass(100, pools), ["unclaimed 21 test/payments"]);
+  const [{ subject, fix, stray }] = await scaler.findings();
+  assert.deepEqual([subject, stray], ["chrome, acme:team (20 different values, hidden)", true]);
+  assert.match(fix, /curl .*sessionQueueRequests/);
+  assert.doesNotMatch(JSON.stringify([await scaler.findings(), scaler.logs()]), /hunter|search/);
+});
+
+Deno.test("two broken pools: each request is counted once, both stay named, and the time is true", async () => {
+  await using scaler = await watched(queueOf(4));
+  const pools = { first: { ...CHROME, priority: "1" }, second: CHROME };
+  await scaler.pass(30, pools);
+  await scaler.pass(210, pools);
+  const { grids: [{ findings, notes }] } = await (await scaler.get("/status.json")).json();
+  assert.deepEqual(summary(findings), ["no-new-nodes 4 test/first"]);
+  assert.match(findings[0].problem, /none has come for 3 min/);
+  assert.match(notes.at(-1).text, /^test\/second has been late for 2 min. No Node has come since.$/);
 });

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { findTriggers } from "../../src/manifests/triggers.ts";
-import { reportOn } from "../../src/cli/explain/report.ts";
+import { reportOn } from "../../src/cli/explain/counted.ts";
 import { readTrigger } from "../../src/cli/explain/trigger.ts";
 import { keysOf } from "../../src/counting/match/trigger.ts";
 import { SnapshotReader } from "../../src/snapshot/reader.ts";
@@ -50,7 +50,7 @@ const DRAINING = {
 const ANOTHER_SCALERS = ["a", "b"].map((name) =>
   scaledJob(`foreign-${name}`, { scalerAddress: "selenium-own-scaler:6000", metric: name, threshold: "1" })
 );
-const MIGRATE = "switch to this scaler";
+const MIGRATE = "Move the trigger to this scaler";
 
 function faultySetUp(seed) {
   const { pick, between } = randomOf(seed + 5e5);
@@ -118,18 +118,15 @@ function put(root, path, value) {
   else parent[path.at(-1)] = typeof value === "number" ? `${value}` : value;
 }
 
-/** The edits of a fix that has them only in words. */
-function editsIn(fix) {
-  if (!fix.includes(MIGRATE)) return [];
-  const edits = fix.matchAll(/(?:set|remove) (spec\.)?([\w.]+)(?:: "(\w+)")?/g);
-  return edits.map(([, isSpec, key, value]) => ({ in: isSpec ? "spec" : "metadata", key, value })).toArray();
-}
-
 /** Does what a fix says to a pool's pods, and tells whether it says anything of them. */
-function changePods({ pools, manifests, statics }, pool, fix) {
+function changePods({ pools, manifests, statics }, pool, { fix, differences }) {
   const image = { ...pool.image };
-  const [, values = ""] = /Nodes (?:of \S+ )?register ([^,]*)/.exec(fix) ?? [];
-  for (const [, key, value] of values.matchAll(/(\S+) "(.*?)"/g)) pool.image[key] = value;
+  if (fix.includes("register what its trigger says")) {
+    const { metadata } = manifests[pools.indexOf(pool)].spec.triggers[0];
+    const wanted = { ...metadata, ...JSON.parse(metadata.capabilities ?? "{}") };
+    for (const { field } of differences) pool.image[field] = wanted[field];
+  }
+  if (fix.includes('register platformName "linux"')) pool.image.platformName = "linux";
   if (fix.includes("SE_NODE_ENABLE_MANAGED_DOWNLOADS=true")) Object.assign(pool.image, DOWNLOADS);
   if (fix.includes("static ones")) {
     for (const { stereotype } of statics) Object.assign(stereotype, DOWNLOADS);
@@ -147,22 +144,21 @@ function changePods({ pools, manifests, statics }, pool, fix) {
 }
 
 /** Does what the fix says, and checks that its edits say the same, and that the change itself ends no test. */
-function applied(setUp, { fix, edits = editsIn(fix), triggers }) {
+function applied(setUp, { fix, edits = [], triggers, differences }) {
   const changed = structuredClone(setUp);
   setUp.manifests.forEach((before, i) => {
     const { kind, metadata: { name, annotations }, spec } = changed.manifests[i];
     const [trigger] = spec.triggers;
     const isAmong = (names) => names.some((each) => each.split("[")[0] === name);
-    for (const { in: place, key, value, renameTo, of = triggers } of edits) {
+    for (const { in: place, key, value, of = triggers } of edits) {
       const said = value === undefined ? key : `${key}: ${JSON.stringify(value)}`;
-      assert.ok(fix.includes(renameTo ? `rename ${key} to ${renameTo}` : said), fix);
+      assert.ok(fix.includes(said), fix);
       if (!isAmong(of)) continue;
       const root = { annotations, spec, trigger, metadata: trigger.metadata }[place];
-      if (renameTo) root[renameTo] = root[key];
       put(root, place === "spec" ? key.split(".") : [key], value);
     }
     if (isAmong(triggers) && fix.includes(MIGRATE)) trigger.type = "external";
-    const rolls = isAmong(triggers) && changePods(changed, changed.pools[i], fix);
+    const rolls = isAmong(triggers) && changePods(changed, changed.pools[i], { fix, differences });
     if (kind === "ScaledObject") {
       return assert.ok(!rolls || setUp.pools[i].drains || fix.includes("until no test runs"), fix);
     }
@@ -204,7 +200,9 @@ Deno.test("a fix of a manifest or an image clears its finding, and strands or ov
     const served = [...new Set(setUp.queue), ...plain].filter((request) => getsNode(setUp, request));
     assert.doesNotMatch(JSON.stringify(before), /foreign/);
     for (const finding of [...before.findings, ...before.unsure]) {
-      if (!finding.edits && !/register |SE_NODE_|preStop|switch to/.test(finding.fix)) continue;
+      if (!finding.edits && !/register |SE_NODE_|preStop|Move the/.test(finding.fix)) continue;
+      // The recommended Job is tried in the closed loop and in a real cluster.
+      if (finding.fix.includes("postStart")) continue;
       types.add(finding.type);
       const context = `seed ${seed}, after "${finding.fix}" for ${finding.triggers}`;
       const changed = applied(setUp, finding);
@@ -240,7 +238,6 @@ Deno.test("a fix of a manifest or an image clears its finding, and strands or ov
     "claimed-twice",
     "ignored-key",
     "metric-type",
-    "misspelt-key",
     "no-drain",
     "node-max-sessions",
     "paused",

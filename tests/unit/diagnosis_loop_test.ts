@@ -16,7 +16,7 @@ const STOCK = { ...CHROME, browserVersion: "131.0", platformName: "linux" };
 
 const isGreen = (status) => [...statusPage(status)].join("").includes("sees nothing that blocks tests");
 
-/** Runs a world, and hands over each replica's status every five seconds, or less often while nothing waits. */
+/** Runs a world, and hands over each instance's status every five seconds, or less often while nothing waits. */
 async function watchWorld(options, onStatus, tail = 0) {
   const [world, watches, events] = [new World(options), new Map(), new Events()];
   const now = () => world.now * 1000;
@@ -62,7 +62,7 @@ function soundFleet(seed) {
 
 const SET_UPS = {
   "one scaler": {},
-  "two replicas": { replicas: 2 },
+  "two instances": { instances: 2 },
   "a restart": { events: [[100, ({ scalers }) => scalers[0].restart()]] },
 };
 
@@ -166,6 +166,35 @@ Deno.test("a sound pool with a steady queue is green throughout, also if its tes
   }
 });
 
+Deno.test("twenty threads of tests shorter than a poll are no finding, though most Nodes come and go unseen", async () => {
+  for (const [interval, seconds] of [[30, [2, 8]], [30, [5, 15]], [20, [5, 15]], [20, [10, 19]]]) {
+    for (const pending of [8, 10]) {
+      const suites = [{ ...steady(20, seconds), tests: 20 }];
+      const found = await findingsOf({ seed: 1, pools: [chrome({ interval, pending })], suites });
+      assert.deepEqual(found, [], `polls of ${interval} s, tests of ${seconds} s`);
+    }
+  }
+});
+
+Deno.test("a broken pool is named until it delivers, though a stand-in has run its tests, and then reads as mending", async () => {
+  const pools = [
+    chrome({ name: "spot", broken: true, metadata: { ...CHROME, priority: "1" } }),
+    chrome({ name: "on-demand" }),
+  ];
+  const suites = [{ ...burst(6), seconds: [60, 60] }, { ...steady(12, [40, 80]), start: 1500 }];
+  const said = [];
+  const events = [[1700, ({ pools }) => pools[0].broken = false]];
+  await watchWorld({ seed: 1, pools, suites, events }, ({ grids: [grid] }, { now }) => {
+    const text = grid?.notes.find(({ triggers }) => triggers[0] === "selenium/spot")?.text ?? "";
+    const [, state = "sound", minutes = 1] = /has been (\w+) for (?:(\d+) min)?/.exec(text) ?? [];
+    if (state !== said.at(-1)) said.push(state);
+    if (now < 200 || now > 1700) return;
+    assert.match(text, /late .* Standing in: selenium\/on-demand/, `at ${now} s`);
+    assert.ok(Math.abs(minutes * 60 - (now - LEAD)) < 120, `${text} at ${now} s`);
+  });
+  assert.deepEqual(said, ["sound", "late", "mending", "sound"]);
+});
+
 Deno.test("a pool whose pods take two minutes is late only until the first have come", async () => {
   const found = await findingsOf({
     seed: 1,
@@ -187,11 +216,11 @@ Deno.test("a late pool blocks nothing while another stands in, unless a threshol
     assert.deepEqual(grid?.findings ?? [], []);
     if (grid?.triggers.some(({ lateSeconds }) => lateSeconds > 0)) {
       assert.ok(!isGreen(status));
-      notes.add(grid.notes[0].text.replace(/\d+ s/, "a while"));
+      notes.add(grid.notes[0].text.replace(/\d+ (s|min)/, "a while"));
     }
   });
   assert.deepEqual([...notes], [
-    "selenium/spot has been short of Nodes for a while. Standing in: selenium/on-demand.",
+    "selenium/spot has been late for a while. No Node has come since. Standing in: selenium/on-demand.",
   ]);
 
   const held = await findingsOf({ seed: 1, pools: pools({ activationThreshold: "5" }), suites: [burst(3)] });

@@ -3,7 +3,7 @@ import { type Arguments, usage } from "../flags.ts";
 import type { Settings } from "../settings.ts";
 import type { SplitUrl } from "../../grid/url.ts";
 import { ScalerError } from "../../base/errors.ts";
-import type { Manifest } from "../../diagnosis/manifest.ts";
+import type { Manifest } from "../../diagnosis/cluster/facts.ts";
 import { formatExplanation } from "./format.ts";
 import { reportOnLive, reportOnSaved } from "./grids.ts";
 import { fileName, readObjects, STDIN } from "./input.ts";
@@ -52,7 +52,7 @@ export async function explain(
   const explanation: Explanation = scaler ? await askScaler(scaler, triggers, settings.timeout) : {
     grids: saved === undefined
       ? await reportOnLive(url, triggers, settings)
-      : [await reportOnSaved(saved, triggers)],
+      : [await reportOnSaved(saved, triggers, settings)],
   };
   console.log(
     "%s",

@@ -4,7 +4,7 @@ import { SnapshotReader } from "../../snapshot/reader.ts";
 import { keysOf } from "../../counting/match/trigger.ts";
 import type { Snapshot } from "../../counting/snapshot.ts";
 import { asScalerError, ScalerError, within } from "../../base/errors.ts";
-import type { WrittenTrigger } from "../../diagnosis/scene.ts";
+import type { WrittenTrigger } from "../../diagnosis/cluster/facts.ts";
 import { parseGrid } from "../../keda/trigger.ts";
 import { Connections } from "../../grid/connections.ts";
 import { describeFailure } from "../../grid/failures.ts";
@@ -13,15 +13,20 @@ import { type GridTarget, resolveTarget } from "../../grid/target.ts";
 import type { SplitUrl } from "../../grid/url.ts";
 import { readCertificates } from "../../net/pem_files.ts";
 import { chunksOf, fileName } from "./input.ts";
-import { type GridReport, reportOn } from "./report.ts";
+import { reportOn } from "./counted.ts";
+import type { GridReport } from "./report.ts";
 import { withoutVariables } from "./trigger.ts";
 
-export async function reportOnSaved(path: string, triggers: WrittenTrigger[]): Promise<GridReport> {
+export async function reportOnSaved(
+  path: string,
+  triggers: WrittenTrigger[],
+  settings: Settings,
+): Promise<GridReport> {
   const name = `saved in ${fileName(path)}`;
   const reader = readerFor(triggers);
   try {
     for await (const chunk of chunksOf(path)) reader.push(chunk);
-    return reportOn(`Grid ${name}`, triggers, reader.end());
+    return reportOn(`Grid ${name}`, triggers, reader.end(), settings.usageTag);
   } catch (error) {
     throw describeFailure(error, { name, secrets: [] });
   }
@@ -48,7 +53,7 @@ export async function reportOnLive(
     const members = group.map(({ trigger }) => trigger);
     const target = targets.find((target) => target.name === name)!;
     const snapshot = await snapshotOf(readerFor(members), target, connections, settings.timeout);
-    reports.push(reportOn(`Grid ${name}`, members, snapshot));
+    reports.push(reportOn(`Grid ${name}`, members, snapshot, settings.usageTag));
   }
   connections.close();
   return reports;
@@ -89,7 +94,7 @@ async function snapshotOf(
   timeout: number,
 ): Promise<Snapshot> {
   try {
-    return await queryGrid(target, connections.route(target), { withSessions: true, timeout }, {
+    return await queryGrid(target, connections.route(target), { sessions: ["id", "slot"], timeout }, {
       window: () => 1,
       push: (chunk) => reader.push(new Uint8Array(chunk)),
       end: () => reader.end(),

@@ -1,23 +1,19 @@
-import { plan } from "../../counting/plan.ts";
-import { type Demand, NO_DEMAND } from "../../counting/size/number.ts";
-import type { Snapshot } from "../../counting/snapshot.ts";
-import { withCluster } from "../../diagnosis/cluster.ts";
-import { diagnose } from "../../diagnosis/diagnose.ts";
-import { badTrigger } from "../../diagnosis/failures.ts";
-import type { Finding, Symptom } from "../../diagnosis/finding.ts";
-import { keyFaults } from "../../diagnosis/keys.ts";
-import type { Manifest } from "../../diagnosis/manifest.ts";
-import { withMigration } from "../../diagnosis/migration.ts";
-import { type PlannedTrigger, plannedTriggers, type WrittenTrigger } from "../../diagnosis/scene.ts";
-import { isCountable } from "./trigger.ts";
+// The one pipeline of `explain`. A Grid or a running scaler gives a sight, the manifests add to it and settle its
+// guesses, and the rest is put into words.
+import type { Demand } from "../../counting/size/number.ts";
+import { isCountable, type Load, type Resource, type WrittenTrigger } from "../../diagnosis/cluster/facts.ts";
+import { forBuiltIn, loadFaults, manifestFaults } from "../../diagnosis/cluster/review.ts";
+import { isSettled } from "../../diagnosis/cluster/settled.ts";
+import { type Finding, worded } from "../../diagnosis/finding.ts";
+import { sorted, type Symptom } from "../../diagnosis/symptom.ts";
 
-/** The kinds of request that a check explains, each against every trigger. */
-const MAX_KINDS = 5000;
-
-interface Findings {
+/** Only `findings` set the exit code. */
+export interface Findings {
   readonly findings: Finding[];
-  /** What would be a finding if it lasted, which one look cannot tell. */
+  /** What would be a finding if it lasted, which one snapshot cannot tell. */
   readonly unsure?: Finding[];
+  /** What could be better, and has done no harm that the input shows. */
+  readonly advice?: Finding[];
 }
 
 /** All that `explain` prints, and the shape of its JSON. With `--scaler` it has the findings of no one Grid. */
@@ -46,81 +42,53 @@ export interface Row extends Partial<Demand> {
   readonly error?: string;
 }
 
-export function reportOn(grid: string, triggers: WrittenTrigger[], snapshot: Snapshot): GridReport {
-  const counted = triggers.filter(isCountable);
-  const unread = triggers.filter((trigger) => !isCountable(trigger));
-  const today = planFor(counted, snapshot);
-  const browsers = unread.flatMap(({ trigger }) => [trigger.browserName, trigger.sessionBrowserName]);
-  const unreadBrowsers = new Set(browsers.map((name) => name.toLowerCase()));
-  const symptoms = withCluster(
-    [
-      ...diagnose({ ...today, silent: [], unreadBrowsers, watched: false, maxKinds: MAX_KINDS }),
-      ...faultsOfUnread(unread),
-    ],
-    today.pools.map((named) => {
-      const { demand, plan: { census } } = named;
-      return { ...named, ...demand, nodes: census.present, idle: census.ready };
-    }),
-    new Set(snapshot.nodes.map(({ pod }) => pod)),
+/** What a Grid or a running scaler shows of the triggers that `explain` was given. */
+export interface Sight {
+  readonly symptoms: Symptom[];
+  readonly loads: Load[];
+  /** The pods' names of the Grid's Nodes, as far as they are known. */
+  readonly onGrid: ReadonlySet<string>;
+  /** The triggers that do not poll the running scaler, and the names by which it knows the others. */
+  readonly silent?: WrittenTrigger[];
+  readonly aliases?: [string, WrittenTrigger][];
+}
+
+/** Also gives the test by which a running scaler's own findings stand or are dropped. */
+export function judge(
+  triggers: WrittenTrigger[],
+  { symptoms, loads, onGrid, silent = [], aliases = [] }: Sight,
+  shownKey?: string,
+): Required<Findings> & { stands(finding: Finding): boolean } {
+  const byName = new Map([...aliases, ...triggers.map((it) => [it.name, it] as const)]);
+  const resourcesOf = (names: string[]): Resource[] =>
+    names.flatMap((it) => byName.get(it)?.manifest.resource ?? []);
+  const found = [...manifestFaults(triggers), ...loadFaults(loads, onGrid)];
+  const causes = found.filter((it) =>
+    (it.count !== undefined || it.type === "pods-refused") && it.standing !== "unsure"
   );
+  const byResource = Map.groupBy(causes, ({ triggers }) => resourcesOf(triggers)[0]);
+  const uncounted = new Set([...triggers.filter((it) => !isCountable(it)), ...silent]
+    .flatMap(({ trigger }) => [trigger.browserName.toLowerCase(), trigger.sessionBrowserName.toLowerCase()]));
 
-  // The findings are about today, and a built-in trigger's row is about the day after migrating.
-  const migrated = counted.map((it): WrittenTrigger =>
-    it.manifest.isBuiltIn ? { ...it, trigger: { ...it.trigger, counting: "fleet" } } : it
+  function stands(finding: Finding): boolean {
+    const resources = resourcesOf(finding.triggers);
+    const causes = byResource.get(resources[0])?.map(({ type }) => type) ?? [];
+    return !isSettled(finding, { resources, causes, uncounted });
+  }
+  function word(symptom: Symptom): Finding {
+    const others = symptom.remedies.flatMap((it) => it.is === "no-thresholds" ? it.edits[0]!.of! : []);
+    const resources = resourcesOf([...symptom.triggers, ...others]);
+    const isBuiltIn = symptom.triggers.some((name) => byName.get(name)?.manifest.isBuiltIn);
+    return worded(
+      isBuiltIn ? forBuiltIn(symptom) : symptom,
+      shownKey,
+      resources.flatMap(({ risks }) => risks),
+    );
+  }
+  const { fault = [], unsure = [], advice = [] } = Object.groupBy(
+    sorted([...symptoms, ...found]),
+    (it) => it.standing ?? "fault",
   );
-  const numbers = new Map(planFor(migrated, snapshot).triggers.map((each) => [each.manifest, each]));
-  return {
-    grid,
-    nodes: snapshot.nodes.length,
-    queued: today.plan.queued,
-    unreadable: snapshot.skipped,
-    triggers: triggers.map(({ manifest }) => rowOf(manifest, numbers.get(manifest))),
-    ...byCertainty(withMigration(symptoms, counted)),
-  };
-}
-
-function rowOf(
-  { name, problem, unknown = [], isBuiltIn, resource }: Manifest,
-  planned?: PlannedTrigger,
-): Row {
-  if (!planned) return problem ? { name, error: problem } : { name, unknown: unknown.map(({ key }) => key) };
-  const { trigger, pool, demand, kedaMetric } = planned;
-  // One of a ScaledJob's triggers carries its number, so that their sum is right too.
-  const carrier = pool.triggers.find(({ counting }) => counting === "fleet");
-  const yields = resource?.kind === "ScaledJob" && trigger.counting === "fleet" &&
-    trigger.description !== carrier!.description;
-  return { name, ...yields ? NO_DEMAND : demand, kedaMetric, ...isBuiltIn && { builtIn: true } };
-}
-
-function planFor(triggers: WrittenTrigger[], snapshot: Snapshot): ReturnType<typeof plannedTriggers> {
-  // A manifest without a namespace is applied to one. If the others all name the same, it is taken to be that.
-  const [only = "", ...more] = new Set(
-    triggers.flatMap(({ manifest }) => manifest.resource?.namespace || []),
-  );
-  const byPool = [
-    ...Map.groupBy(triggers, ({ manifest }) => manifest.resource?.id ?? manifest.name).values(),
-  ];
-  const pools = byPool.map((all) => {
-    const { namespace = "", name = "" } = all[0]!.manifest.resource ?? {};
-    return {
-      namespace: more.length > 0 ? namespace : only,
-      name,
-      triggers: all.map(({ trigger }) => trigger),
-    };
-  });
-  return plannedTriggers(plan(snapshot, { pools, warmingUp: false }, 0, MAX_KINDS), pools, byPool);
-}
-
-/** A bad trigger has that one fault until it is mended. Of one with unknown values, only the keys can be checked. */
-export function faultsOfUnread(triggers: WrittenTrigger[]): Symptom[] {
-  return [
-    ...triggers.flatMap(({ name, manifest: { problem } }) => problem ? badTrigger(name, problem) : []),
-    ...keyFaults(triggers.filter(({ manifest }) => !manifest.problem)),
-  ];
-}
-
-export function byCertainty(symptoms: Symptom[]): Findings {
-  const those = (certain: boolean): Finding[] =>
-    symptoms.filter((each) => each.certain === certain).map(({ finding }) => finding);
-  return { findings: those(true), unsure: those(false) };
+  const kept = (those: Symptom[]): Finding[] => those.map(word).filter(stands);
+  return { findings: kept(fault), unsure: kept(unsure), advice: kept(advice), stands };
 }

@@ -13,7 +13,10 @@ const FINDING = v.object({
   subject: words,
   problem: words,
   fix: words,
+  docs: v.exactOptional(words),
   triggers: v.array(words),
+  browser: v.exactOptional(words),
+  stray: v.exactOptional(v.literal(true)),
   differences: v.exactOptional(
     v.array(v.object({ field: words, theirs: v.nullable(words), pool: v.nullable(words) })),
   ),

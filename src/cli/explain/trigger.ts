@@ -1,8 +1,7 @@
 // Reads a manifest's trigger with the server's own code.
 import { asScalerError } from "../../base/errors.ts";
 import type { Counting, Trigger } from "../../counting/match/trigger.ts";
-import type { Manifest } from "../../diagnosis/manifest.ts";
-import type { WrittenTrigger } from "../../diagnosis/scene.ts";
+import type { Manifest, WrittenTrigger } from "../../diagnosis/cluster/facts.ts";
 import type { Metadata } from "../../keda/protocol.ts";
 import { parseGrid, parseTrigger, TRIGGER_KEYS } from "../../keda/trigger.ts";
 import { ACCESS_KEYS } from "../../manifests/triggers.ts";
@@ -27,16 +26,8 @@ export function readTrigger(manifest: Manifest, counting: Counting): WrittenTrig
   const unknown = TRIGGER_KEYS.filter((key) => !ACCESS_KEYS.includes(key) && !metadata[key]?.trim())
     .map((key) => ({ key, variable: metadata[`${key}FromEnv`]?.trim() ?? "" }))
     .filter(({ variable }) => variable);
-  return {
-    name,
-    trigger,
-    manifest: { ...manifest, problem, unknown, strayKeys: strayKeysOf(metadata, read) },
-  };
-}
-
-/** Whether all is known of it that its number depends on. */
-export function isCountable({ manifest: { problem, unknown } }: WrittenTrigger): boolean {
-  return problem === undefined && !unknown?.length;
+  const checked = { ...manifest, problem, unknown, strayKeys: strayKeysOf(metadata) };
+  return { name, trigger, workload: manifest.resource?.workload, manifest: checked };
 }
 
 /** Until KEDA resolves it, a FromEnv value is a variable's name. */
