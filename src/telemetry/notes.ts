@@ -48,15 +48,14 @@ export function notesOf(
 
   const { taken, static: forStatic, unclaimed = [] } = Object.groupBy(plan.waiting, ({ fate }) => fate);
   const unexplained = total(unclaimed) - total(unrun);
+  const timed = duration(now - lastBreak);
   const ofGrid = [
     forStatic && `Only busy static Nodes can run ${plural(total(forStatic), "request")}.`,
     unexplained > 0 && `No pool that is polling can run ${plural(unexplained, "request")}.`,
     now - at > LONG && `No trigger has polled for ${duration(now - at)}: the numbers are that old.`,
     taken && now - lastBreak < 2 * LONG &&
-    `The scaler has timed the queue for only ${
-        duration(now - lastBreak)
-      }, so requests may be older than is shown. ` +
-      "If tests are timing out, do not wait for a finding: give explain the pods.",
+    `The queue has been timed for only ${timed}, so requests may have waited longer than is shown. ` +
+      "If tests are timing out, give explain the pods now.",
   ];
   return [...ofPools, ...ofGrid.flatMap((text) => text ? { text, triggers: [] } : [])];
 }
