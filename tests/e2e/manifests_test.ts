@@ -96,8 +96,8 @@ Deno.test("explain finds nothing wrong with the examples, nor with a recipe in t
       input: yaml(objects),
     });
     assert.equal(code, 0, stdout + stderr);
-    const [{ findings, triggers }] = JSON.parse(stdout).grids;
-    assert.deepEqual(findings, []);
+    const [{ findings, advice, triggers }] = JSON.parse(stdout).grids;
+    assert.deepEqual([findings, advice], [[], []]);
     assert.equal(Math.max(...triggers.map(({ metric }) => metric)), 2);
   }
   const examples = EXAMPLES.flatMap(manifest);
