@@ -77,7 +77,7 @@ export function plan(
   const owners = pools.map((pool) => {
     return { ...pool, ownership: pool.past?.ownership, hasAsked: hasAsked(pool.past?.deliveries, now) };
   });
-  const holdings = holdingsOf(groups, owners, isNew);
+  const holdings = holdingsOf(groups, owners, isNew, now);
   const members = pools.map((pool, index) => memberOf(pool, index, holdings[index]!, isNew, now));
   const placed = place(snapshot.queue, groups, members);
   const queue = { requests, placed, groups, warmingUp, now };
@@ -88,16 +88,17 @@ export function plan(
     ? needsOf(shareOut(queue, members.map(asFleet)).portions, now)
     : needs;
   const { owned, unowned } = talliesOf(nodes, holdings);
+  const isFirstWarmUp = ({ past }: Pool): boolean => warmingUp && !past?.wasWarm;
   const places = new Map(pools.map((pool, i) => [fullName(pool), i]));
 
   return {
     pools: needs.map((need, i) => ({
-      numbers: numbersOf(need, fleetNeeds[i]!, (trigger) => kedaDemand(trigger, requests, groups)),
+      numbers: numbersOf(need, fleetNeeds[i]!, isFirstWarmUp(pools[i]!), (trigger) => kedaDemand(trigger, requests, groups)),
       census: need.census,
       owned: owned[i]!,
       queued: need.portion.placed + need.portion.waiting - need.portion.shared,
       standIns: need.past.standIns.flatMap((name) => places.get(name) ?? []),
-      past: need.past,
+      past: { ...need.past, wasWarm: !isFirstWarmUp(pools[i]!) },
     })),
     placed: placed.values().take(maxKinds).toArray(),
     waiting: [...Map.groupBy(waiting, isUnclaimed).values()].flatMap((kinds) => kinds.slice(0, maxKinds)),

@@ -23,6 +23,8 @@ export interface Pool {
 /** All that one plan hands to the next about a pool. Times are milliseconds on the clock that plans are given. */
 export interface Past {
   readonly ownership: Ownership;
+  /** It has been in a plan that was made after a warm-up. */
+  readonly wasWarm: boolean;
   readonly seen: SeenNodes | undefined;
   readonly deliveries: Deliveries;
   readonly health: Health;

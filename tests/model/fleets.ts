@@ -74,7 +74,7 @@ export function canRun({ image, tag }: Pick<RandomPool, "image" | "tag">, reques
   return runs(image, request) && Object.entries(tag).every(([key, value]) => request[key] === value);
 }
 
-/** A sound fleet. No two of its pools have the same description. */
+/** A fleet in which nothing is broken. No two of its pools have the same description. */
 export function randomFleet(seed: number): RandomFleet {
   const random = randomOf(seed);
   const { pick, between } = random;
@@ -113,6 +113,51 @@ export function randomFleet(seed: number): RandomFleet {
       start: between(0, 120),
       spread: pick([0, 60]),
     })),
+  };
+}
+
+/**
+ * A random fleet without spares in which nothing is broken, and whose tests ask for what a trigger says, so that KEDA's
+ * number can run them too. It has several namespaces, fallbacks, slow and uneven pods, and restarts of the scaler.
+ */
+export function soundFleet(seed: number): Options {
+  const random = randomOf(seed + 4e6);
+  const { pick, between } = random;
+  const namespaces = ["a", "b", "c"].slice(0, between(1, 3));
+  const pending = pick([[8], [8], [3, 15, 30], [40], [90], [135], [5, 135]]);
+  const all = Array.from({ length: between(1, 5) }, (_, i) => poolOf(random, pick(BROWSERS.slice(0, 2)), i));
+  const unlike = new Map(all.map((pool) => [JSON.stringify([pool.says, pool.tag]), pool])).values().toArray();
+  const pools = unlike.map(({ kind = "job", name, strategy, says, tag, metadata, image, ...pool }, i): PoolSpec => ({
+    ...pool,
+    kind,
+    name,
+    namespace: pick(namespaces),
+    deployment: pick([name, name, `nodes-${i}`]),
+    strategy: strategy === "default" ? strategy : "accurate",
+    hooks: strategy !== "default",
+    untilReady: false,
+    idleDrain: kind === "job" ? pick([60, Infinity]) : Infinity,
+    pending,
+    // The chart's Nodes register just what their trigger says, and the image alone its version and platform too.
+    image: pick([image, { browserVersion: "", platformName: "any", ...says, ...tag }]),
+    metadata: given({ ...metadata, spareNodes: false, nodeMaxSessions: `${pool.slots}` }),
+  }));
+  return {
+    seed,
+    pools,
+    instances: pick([1, 1, 2]),
+    events: Array.from({ length: pick([0, 0, 1, 2]) }, () => [between(0, 1200), (world) => world.scalers[0]!.restart()]),
+    suites: Array.from({ length: between(1, 4) }, () => pick(unlike)).flatMap(({ says, tag }) => {
+      const suite = {
+        threads: between(2, 16),
+        tests: between(1, 4),
+        seconds: pick([[5, 15], [20, 60], [320, 400]] as const),
+        capabilities: { ...says, ...tag },
+        spread: pick([0, 60]),
+      };
+      const start = between(0, 300);
+      return [0, 900, 1800].map((later) => ({ ...suite, start: start + later }));
+    }),
   };
 }
 

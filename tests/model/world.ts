@@ -82,6 +82,7 @@ export class World {
   #threads = 0;
   #lastEnd = 0;
   #calls = 0;
+  #mostPods = 0;
 
   constructor(options: Options) {
     const { seed, pools, suites, statics = [], events = [], instances = 1, env } = this.options = options;
@@ -151,17 +152,15 @@ export class World {
       for (const pool of this.pools) pool.advance(this.now);
       this.grid.distribute(this.now);
       for (const pool of this.pools) if (!this.kedaDown && !pool.paused) await pool.scale(this.now);
+      this.#mostPods = Math.max(this.#mostPods, this.pools.reduce((sum, { pods }) => sum + pods.length, 0));
     }
     return this;
   }
 
   /** Its Node time is right only after a run with {@link TAIL}. */
-  figures(): ReturnType<typeof figuresOf> {
-    const pods = this.pools.flatMap(({ history }) => history).map((pod) => ({
-      ...pod,
-      used: pod.node?.used,
-    }));
-    return figuresOf(this.requests, pods, LEAD, this.#lastEnd);
+  figures(): ReturnType<typeof figuresOf> & { mostPods: number } {
+    const pods = this.pools.flatMap(({ history }) => history).map((pod) => ({ ...pod, used: pod.node?.used }));
+    return { ...figuresOf(this.requests, pods, LEAD, this.#lastEnd), mostPods: this.#mostPods };
   }
 
   #next(capabilities: Json, [seconds, ...rest]: number[]): void {

@@ -29,10 +29,12 @@ const TROUBLES = {
   "a deleted pool": (seed) => ({ events: [[seed * 7 % 110, ({ pools }) => pools[0].paused = true]] }),
 };
 
-function nothingKilled(pool, { metric, active }, { now }) {
+function nothingKilled(pool, { metric, active }, { now, scalers }) {
   if (pool.kind !== "replica" || pool.busyNodes === 0) return;
+  // In the warm-up, a Deployment that is not named as its ScaledObject is relies on KEDA's cooldown.
+  const isWarmingUp = scalers.some(({ roster }) => roster.fleets(now * 1000)[0]?.latest?.warmingUp);
   assert.ok(
-    active && metric >= pool.busyNodes,
+    (active || (isWarmingUp && pool.deployment !== pool.name)) && metric >= pool.busyNodes,
     `${pool.name} reads ${metric} with ${pool.busyNodes} busy at ${now} s`,
   );
 }

@@ -1,49 +1,16 @@
 // Closed loops in which something goes wrong. In each, every test must start within three minutes and run to its end.
 import assert from "node:assert/strict";
+import { change, CHROME, long, PLAIN, pool, recommended, replicas, short } from "../model/loops.ts";
+import { TAGGED, TEAM, version } from "../model/loops.ts";
 import { LEAD, World } from "../model/world.ts";
 
 const SEEDS = Number(Deno.env.get("MODEL_SEEDS") ?? 4);
-const CHROME = { browserName: "chrome" };
-const PLAIN = { ...CHROME, platformName: "linux" };
-const TEAM = { "acme:team": "a" };
-const TAGGED = { ...PLAIN, capabilities: JSON.stringify(TEAM) };
 const DOWNLOADS = { "se:downloadsEnabled": true };
 const ANDROID = { browserName: "android", platformName: "Android" };
 const BROWSERS = ["chrome", "firefox", "MicrosoftEdge"].map((browserName) => ({ ...PLAIN, browserName }));
 const TEN = Array.from({ length: 10 }, (_, i) => ({ ...PLAIN, browserName: `browser${i}` }));
-const version = (browserVersion) => ({ ...PLAIN, browserVersion });
-
-const pool = (name, metadata, more) => ({
-  name,
-  metadata,
-  image: { ...PLAIN, ...metadata.browserVersion && version(metadata.browserVersion) },
-  interval: 20,
-  pending: 8,
-  registering: 7,
-  ...more,
-});
-const replicas = (name, metadata, more) => pool(name, metadata, { kind: "replica", ...more });
-const accurate = (name, metadata, more) =>
-  pool(name, { ...metadata, includeOngoingSessions: "false" }, {
-    strategy: "accurate",
-    untilReady: true,
-    ...more,
-  });
-const long = (threads, capabilities = PLAIN, start = 0) => ({
-  threads,
-  tests: 1,
-  seconds: [1500, 1500],
-  capabilities,
-  start,
-});
-const short = (threads, capabilities = PLAIN, start = 0, tests = 1) => ({
-  threads,
-  tests,
-  seconds: [20, 40],
-  capabilities,
-  start,
-});
-const change = (second, i, changes) => [second, ({ pools }) => Object.assign(pools[i], changes)];
+const accurate = (name, metadata, more) => recommended(name, metadata, { hooks: false, untilReady: true, ...more });
+const hubRestart = (second) => [second, (world) => world.restartHub()];
 
 /** `pods` is the most that all pools may start, or each. Tests that ask before `from` may fail, and so many `lost` ones must. */
 const MISHAPS = {
@@ -79,6 +46,14 @@ const MISHAPS = {
     pools: [accurate("team", TAGGED, { max: 2, image: { ...PLAIN, ...TEAM } }), accurate("plain", PLAIN)],
     suites: [short(16, { ...PLAIN, ...TEAM }, 0, 4)],
     pods: 64 + 8,
+  },
+  "the same with tests so short that they are over when their Nodes are first seen": {
+    pools: [
+      pool("first", { ...PLAIN, priority: "1" }, { max: 2, interval: 30, pending: 18 }),
+      pool("other", PLAIN, { interval: 30 }),
+    ],
+    suites: [{ ...short(14, PLAIN, 0, 6), seconds: [3, 3] }],
+    events: [[-LEAD, ({ pools }) => pools.forEach((pool) => pool.phase = 0)]],
   },
   "a pool with slow polls is paused": {
     pools: [pool("team", TAGGED, { interval: 100 }), pool("plain", PLAIN)],
@@ -225,7 +200,7 @@ const MISHAPS = {
     pools: [replicas("scaler", PLAIN, { deployment: "chrome" }), pool("chrome", version("140.0"))],
     suites: [long(6)],
   },
-  "two Deployments that are named otherwise keep looking for a version that neither has": {
+  "two Deployments that are named otherwise keep trying for a version that neither has": {
     pools: [replicas("a", PLAIN, { deployment: "x" }), replicas("b", PLAIN, { deployment: "y" })],
     suites: [long(10, PLAIN, 1), ...[200, 450, 700, 950].map((start) => short(1, version("99"), start))],
     lost: 4,
@@ -305,6 +280,51 @@ const MISHAPS = {
     pools: [pool("chrome", PLAIN, { slots: 4, drainAfter: 1 })],
     suites: [short(20, PLAIN, 0, 6)],
     wait: 60,
+  },
+  "the hub restarts under 20 busy Jobs with the default strategy": {
+    pools: [pool("chrome", PLAIN)],
+    suites: [{ ...short(20, PLAIN, 0, 3), seconds: [60, 120] }],
+    events: [hubRestart(60)],
+    pods: 60 + 20,
+  },
+  "the same with a twin, and the scaler has two instances": {
+    pools: [pool("a", PLAIN), pool("b", PLAIN)],
+    instances: 2,
+    suites: [{ ...short(20, PLAIN, 0, 3), seconds: [60, 120] }],
+    events: [hubRestart(60)],
+    pods: 60 + 20,
+  },
+  "the hub restarts under recommended Jobs": {
+    pools: [recommended("chrome", PLAIN, { interval: 5 })],
+    suites: [{ ...short(5, PLAIN, 0, 2), seconds: [60, 120] }],
+    events: [hubRestart(50)],
+    pods: 10,
+    wait: 25,
+  },
+  "a recommended Job's sidecar takes 45 s to stop": {
+    pools: [recommended("chrome", PLAIN, { interval: 5, linger: 45 })],
+    suites: [short(3, PLAIN, 0, 3)],
+    pods: 9,
+    wait: 20,
+  },
+  ...Object.fromEntries([[recommended, 0], [pool, 3]].map(([make, lost]) => [`busy Jobs are evicted: ${make.name}`, {
+    pools: [make("chrome", PLAIN)],
+    suites: [long(3)],
+    events: [[100, ({ pools }) => pools[0].evict()]],
+    pods: 3,
+    lost,
+  }])),
+  "a broken plain pool has run an older version than a pinned pool has": {
+    pools: [pool("plain", PLAIN, { image: version("131.0") }), pool("new", version("140.0")), pool("old", version("99.0"))],
+    suites: [short(1), short(6, PLAIN, 1000)],
+    events: [change(200, 0, { broken: true })],
+    pods: [8, 6, 0],
+    wait: 120,
+  },
+  "a plain pool is broken from the start, so nothing tells its version": {
+    pools: [pool("plain", PLAIN, { broken: true }), pool("new", version("140.0")), pool("old", version("99.0"))],
+    suites: [short(6)],
+    pods: [7, 6, 0],
   },
   "a Node has ten stereotypes": {
     pools: [pool("all", TEN, { image: TEN })],

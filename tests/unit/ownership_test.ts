@@ -57,6 +57,19 @@ testSteps("a Node counts for", {
     [25, [replicas("a", 1), replicas("b", 2)], [], [1, 2]],
     [30, replicas("a", 1), [], [1, 0]],
   ],
+  "but only if KEDA's rule gives it that pool, or the pool describes it and may have asked for it": [
+    { "x/a": V140, "y/b": LINUX, "z/c": V141, "w/d": CHROME },
+    [0, [], [LINUX, V141]],
+    [10, replicas("a", 1, V140), [], [1, 1, 0, 0]],
+  ],
+  "no pool that adopted its Deployment and has not seen it for ten minutes": [
+    { a: LINUX, b: V141 },
+    [0, [], [LINUX]],
+    [10, replicas("n", 1, V141), [], [1, 1]],
+    [20, LAB, []],
+    [620, LAB, []],
+    [630, replicas("n", 1, V141), [], [0, 1]],
+  ],
   ...Object.fromEntries(
     Object.entries({ "a replica": replicas, "a nameless Node": nameless }).flatMap(([kind, make]) => {
       const [pools, nodes] = [{ a: LINUX, b: V140 }, make("n", 1, V140)];
@@ -242,7 +255,7 @@ testSteps("a new Node takes", {
 const [OLD, MORE] = [jobs("a", 1, V140), jobs("a", 2, V140)];
 
 testSteps("for a request that no pool takes", {
-  "a pool looks after 30 s, until a Node comes, and again after four minutes": [
+  "a pool starts a trial Node after 30 s, until a Node comes, and again after four minutes": [
     { a: LINUX },
     [0, OLD, [V141], [0]],
     [29, OLD, [V141], [0]],
@@ -256,7 +269,7 @@ testSteps("for a request that no pool takes", {
     [629, jobs("a", 3, V140), [V141], [0]],
     [630, jobs("a", 3, V140), [V141], [1]],
   ],
-  "a Node that comes before the look does not put it off": [
+  "a Node that comes before the trial does not put it off": [
     { a: LINUX },
     [0, OLD, [V141]],
     [20, MORE, [V141]],
@@ -269,21 +282,21 @@ testSteps("for a request that no pool takes", {
     [40, OLD, [V141], [0]],
     [70, OLD, [V141], [1]],
   ],
-  "the best pool looks first, and the next once that has": [
+  "the best pool tries first, and the next once that has": [
     { b: CHROME, a: LINUX },
     [0, [OLD, jobs("b", 1, V140)], [{ ...V141, platformName: "any" }]],
     [30, [OLD, jobs("b", 1, V140)], [{ ...V141, platformName: "any" }], [1, 0]],
     [40, [OLD, jobs("b", 2, V140)], [{ ...V141, platformName: "any" }], [0, 0]],
     [70, [OLD, jobs("b", 2, V140)], [{ ...V141, platformName: "any" }], [0, 1]],
   ],
-  "the next also looks if the first is late": [
+  "the next also tries if the first is late": [
     { a: CHROME, b: CHROME },
     [0, [], [WINDOWS]],
     [30, [], [WINDOWS], [1, 0]],
     [90, [], [WINDOWS], [1, 0]],
     [120, [], [WINDOWS], [1, 1]],
   ],
-  "a pool looks for another platform only until its own pods have shown one": [
+  "a pool tries for another platform only until its own pods have shown one": [
     { "w/a": CHROME, "x/b": { ...FIREFOX } },
     ...[[0], [30, [0, 1]]].map(([second, expected]) => [
       second,
@@ -292,22 +305,23 @@ testSteps("for a request that no pool takes", {
       expected,
     ]),
   ],
-  "a pool looks for what KEDA's rule gives it, whatever its words": [
+  "a pool tries for what KEDA's rule gives it, whatever its words": [
     { a: WINDOWS },
     [0, [], [{ ...CHROME, platformName: "Windows 10" }]],
     [30, [], [{ ...CHROME, platformName: "Windows 10" }], [1]],
   ],
-  "no pool looks whose trigger rules it out, or that has KEDA's number": [
+  "but not for a version that only begins like its own": [{ a: version("131.0") }, [0, [], [version("13")]], [30, [], [version("13")], [0]]],
+  "no pool tries whose trigger rules it out, or that has KEDA's number": [
     { a: V140, b: TAGGED, c: { ...CHROME, counting: "keda" }, d: LINUX },
     [0, jobs("d", 1, V140), [V141]],
     [30, jobs("d", 1, V140), [V141], [0, 0, 0, 1]],
   ],
-  "none looks in the warm-up": [
+  "none tries in the warm-up": [
     { a: LINUX },
     [0, OLD, [V141], [0], { warmingUp: true }],
     [30, OLD, [V141], [0], { warmingUp: true }],
   ],
-  "a pool also looks when those that can run it are full, and only then": [
+  "a pool also tries when those that can run it are full, and only then": [
     { a: LINUX, b: { ...V141, maxNodes: "1" } },
     [0, OLD, [V141]],
     [30, OLD, [V141, V141], [0, 2]],

@@ -103,15 +103,15 @@ testSteps("lateness", {
     [60, [], times(3), [1, 3]],
     [70, [], times(3), [1, 3]],
   ],
-  "or after 1.5 times what the slowest Node of its last batch took": [
+  "or after 1.5 times what the slowest Node of its latest batches took": [
     PAIR,
     ...deliveries([0, 58]),
     [200, [], times(3)],
     [210, jobs("a", 2, LINUX, { from: 1 }), times(1)],
     [250, jobs("a", 3, LINUX, { from: 1 }), []],
     [300, [], times(3)],
-    [374, [], times(3), [3, 0]],
-    [375, [], times(3), [1, 3]],
+    [386, [], times(3), [3, 0]],
+    [387, [], times(3), [1, 3]],
   ],
   "and after 200 s at most": [
     { a: FIRST },
@@ -255,6 +255,11 @@ testSteps("the metric", {
     [0, jobs("a", 1), [FIREFOX], [3, 1]],
     [60, jobs("a", 1), [FIREFOX], [1, 2]],
   ],
+  "but keeps them while the late pool is in another namespace": [
+    { "x/a": SPARE, "y/b": FIREFOX },
+    [0, jobs("a", 1), [FIREFOX], [3, 1]],
+    [60, jobs("a", 1), [FIREFOX], [3, 2]],
+  ],
   "has spares that other pools' tests could take for a minute after its last own request": [
     { a: { ...V140, spareNodes: "2" }, b: LINUX },
     [0, jobs("a", 1, V140), []],
@@ -337,6 +342,16 @@ testSteps("a pool is active", {
     [0, [], times(1, STABLE), [false, false], { warmingUp: true }],
     [1, [], times(2, STABLE), [true, false], { warmingUp: true }],
   ],
+  "but not in its first warm-up, for Nodes that may be an unheard pool's and that KEDA would not count": [
+    { a: LINUX, b: FIREFOX },
+    ...[[0, false, true], [10, true, false], [500, true, true]].map(([second, active, warmingUp]) => [
+      second,
+      [replicas("n", 2, V140), replicas("m", 1, { ...FIREFOX, platformName: "any" })],
+      [],
+      [active, true],
+      { warmingUp },
+    ]),
+  ],
   "with KEDA's number, when that is above the threshold": [
     { a: above("2", KEDA) },
     [0, [], times(2), [false]],
@@ -391,6 +406,17 @@ testSteps("what becomes of a request", {
     [0, jobs("a", 1, { ...LINUX, ...TEAM }), [LINUX], ["unclaimed"]],
   ],
 }, ({ waiting }) => waiting.map(({ fate, takers }) => [fate, ...takers.map(({ why }) => why)].join(" ")));
+
+testSteps("a request is one pool's", {
+  "though two late pools are asked for it": [PAIR, [0, [], times(4)], [60, [], times(4)], [120, [], times(4), [4, 0]]],
+}, claimed);
+
+testSteps("a pool lists", {
+  "only the next three of the pools that its queue overflows through": [
+    Object.fromEntries([..."abcdef"].map((name, i) => [name, { ...LINUX, priority: `${-i}`, maxNodes: "1" }])),
+    [0, [], times(6), [[1, 2, 3], [2, 3, 4], [3, 4, 5], [4, 5], [5], []]],
+  ],
+}, ({ pools }) => pools.map(({ standIns }) => standIns));
 
 testSteps("a plan counts as unclaimed", {
   "what no pool takes and no static Node runs": [

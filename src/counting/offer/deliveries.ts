@@ -10,7 +10,12 @@ const MOST_PATIENCE = 200_000;
 const SLOWEST_POD = 300_000;
 /** How long after asking a Node may still come, and how long Jobs that left the Grid may still be running. */
 const MEMORY = 600_000;
+/** A Java client gives up after waiting this long. */
+const CLIENT_TIMEOUT = 180_000;
+/** What a pool had at once counts for half as much after this long. */
+const HALF_LIFE = 120_000;
 const SAMPLES = 9;
+const BATCHES = 5;
 /** Only the oldest orders are timed. */
 const MAX_ORDERS = 64;
 
@@ -30,19 +35,25 @@ export interface Deliveries {
   readonly owed: readonly number[];
   /** How many of those the last plan wanted. */
   readonly lastOwed: number;
+  readonly lastPlanned: number;
   readonly lastAsked: number;
   readonly lastArrived: number;
   readonly lastDeparted: number;
   readonly lateSince?: number | undefined;
   /** How long the latest Nodes took. */
   readonly times: readonly number[];
-  /** How long its slow pods take, and the slowest so far of the batch that is coming now. */
-  readonly slowest: number;
+  /** A batch is the Nodes that are on their way together. This is the slowest of each of the latest that came in time. */
+  readonly slowest: readonly number[];
+  /** The same for the batch that is coming now. */
   readonly batch: { readonly began: number; readonly slowest: number } | undefined;
+  /** How long a Node took that came late, if no batch has come in time since. */
+  readonly lateTime: number;
   /** The Nodes that it had in the last plan, those of them that were busy, and the most that it has ever had. */
   readonly present: number;
   readonly busy: number;
   readonly peak: number;
+  /** Like `peak`, but it fades with time. */
+  readonly recentPeak: number;
   /** How many busy Nodes lately left the Grid all at once, as they do when the hub restarts under them. */
   readonly vanished: { readonly nodes: number; readonly at: number } | undefined;
 }
@@ -51,15 +62,18 @@ const NONE: Deliveries = {
   orders: [],
   owed: [],
   lastOwed: 0,
+  lastPlanned: -Infinity,
   lastAsked: -Infinity,
   lastArrived: -Infinity,
   lastDeparted: -Infinity,
   times: [],
-  slowest: 0,
+  slowest: [],
+  lateTime: 0,
   batch: undefined,
   present: 0,
   busy: 0,
   peak: 0,
+  recentPeak: 0,
   vanished: undefined,
 };
 
@@ -68,9 +82,11 @@ export function withoutOrders(deliveries: Deliveries = NONE): Deliveries {
   return { ...deliveries, orders: [], owed: [], lastOwed: 0, batch: undefined };
 }
 
-/** A pool's Nodes in one snapshot: those that have just come, all of them, and the busy ones. */
+/** A pool's Nodes in one snapshot. */
 export interface Sighting {
+  /** Those that were not in the snapshot before, and those of them that have already finished their test. */
   readonly arrived: number;
+  readonly finished: number;
   readonly present: number;
   readonly busy: number;
 }
@@ -78,7 +94,7 @@ export interface Sighting {
 /** Fills the oldest orders with the Nodes that have just come. */
 export function afterArrivals(
   before: Deliveries = NONE,
-  { arrived, present, busy }: Sighting,
+  { arrived, finished, present, busy }: Sighting,
   now: number,
 ): Deliveries {
   // What the last plan did not want may only have been hidden from it, but not for this long.
@@ -90,14 +106,25 @@ export function afterArrivals(
     ...before,
     orders: before.orders.slice(arrived),
     owed: owed.slice(arrived),
+    lastPlanned: now,
     lastArrived: arrived > 0 ? now : before.lastArrived,
     lastDeparted: departed > 0 ? now : before.lastDeparted,
     present,
     busy,
     peak: Math.max(before.peak, present),
+    recentPeak: Math.max(before.recentPeak / 2 ** ((now - before.lastPlanned) / HALF_LIFE), present),
     vanished: hasLostAll ? { nodes: before.busy, at: now } : vanished,
   };
-  return arrived > 0 ? timed(after, before.orders.slice(0, arrived), now) : after;
+  const learnt = arrived > 0 ? timed(after, before.orders.slice(0, arrived), now) : after;
+  // A Node whose test is over when it is first seen shows that others may have come and gone unseen.
+  return finished > 0 && wouldKeepUp(learnt) ? withoutOrders(learnt) : learnt;
+}
+
+/** Whether all its requests would get a Node in time, even if it could have no more Nodes at once than it lately had. */
+function wouldKeepUp(deliveries: Deliveries): boolean {
+  const { owed, lastOwed, recentPeak } = deliveries;
+  const rounds = Math.max(owed.length, lastOwed) / recentPeak;
+  return rounds * (arrivalTime(deliveries) ?? LEAST_PATIENCE) <= CLIENT_TIMEOUT;
 }
 
 /** Learns from the orders that have just been filled how long the pool's pods take. */
@@ -106,22 +133,23 @@ function timed(deliveries: Deliveries, filled: readonly Order[], now: number): D
   // A Node that only replaces another may have waited at the pool's maximum, which says nothing of pods.
   const mayReplace = now - lastDeparted < LEAST_PATIENCE;
   // Nor does one that KEDA would not start while it counted Jobs that had left the Grid.
-  const mayBeBlocked = vanished !== undefined && times.some((time) => time < LEAST_PATIENCE);
+  const blockedSince = vanished && times.some((time) => time < LEAST_PATIENCE) ? vanished.at : Infinity;
   const taken = filled.filter(({ at, rank, wasLate }) =>
-    (rank <= peak || !mayReplace) && !(wasLate && mayBeBlocked) && now - at <= SLOWEST_POD
+    (rank <= peak || !mayReplace) && !(wasLate && at >= blockedSince) && now - at <= SLOWEST_POD
   ).map(({ at }) => now - at);
   if (taken.length === 0) return deliveries;
 
-  // A short outage looks just like slow pods. So each batch that comes in time replaces what was learnt.
+  const learnt = { ...deliveries, times: [...times, ...new Set(taken)].slice(-SAMPLES) };
+  if (filled.some(({ wasLate }) => wasLate)) {
+    return { ...learnt, lateTime: Math.max(deliveries.lateTime, ...taken), batch: undefined };
+  }
   const coming = { began: batch?.began ?? filled[0]!.at, slowest: Math.max(batch?.slowest ?? 0, ...taken) };
-  const isInTime = !filled.some(({ wasLate }) => wasLate);
-  const isWhole = isInTime && (orders[0]?.at ?? Infinity) - coming.began > MOST_PATIENCE;
-  return {
-    ...deliveries,
-    times: [...times, ...new Set(taken)].slice(-SAMPLES),
-    slowest: isWhole ? coming.slowest : Math.max(deliveries.slowest, coming.slowest),
-    batch: isInTime && !isWhole ? coming : undefined,
-  };
+  // Under a steady load some Node is always on its way, so a batch also ends by the clock.
+  const isWhole = (orders[0]?.at ?? Infinity) - coming.began > MOST_PATIENCE;
+  if (!isWhole) return { ...learnt, batch: coming };
+  // A short outage looks just like slow pods, so a batch that comes in time replaces what a late one taught.
+  const slowest = [...deliveries.slowest, coming.slowest].slice(-BATCHES);
+  return { ...learnt, slowest, batch: undefined, lateTime: 0 };
 }
 
 /** What a plan asks of a pool. */
@@ -161,8 +189,9 @@ export function afterAsking(
 }
 
 /** How long a Node may take before its pool is late: half as long again as its slow pods take. */
-export function patience({ slowest }: Deliveries): number {
-  return Math.min(Math.max(LEAST_PATIENCE, 1.5 * slowest), MOST_PATIENCE);
+export function patience({ slowest, batch, lateTime }: Deliveries): number {
+  const slow = Math.max(...slowest, batch?.slowest ?? 0, lateTime);
+  return Math.min(Math.max(LEAST_PATIENCE, 1.5 * slow), MOST_PATIENCE);
 }
 
 /** If a Node that requests are counting on has not come in time, this is when it was asked for. */

@@ -46,9 +46,10 @@ export function memberOf(
   const live = holding.groups.length > 0 ? holding.groups : holding.named;
   const arrivals = onNodes(live, isNew);
   const seen = seenNodesOf(triggers, past?.seen, live, arrivals, now);
-  const [arrived, { present, states: { busy } }] = [byNode(arrivals).length, censusOf(holding.groups)];
+  const { present, states: { busy } } = censusOf(holding.groups);
+  const [arrived, finished] = [byNode(arrivals).length, censusOf(arrivals).states.draining];
   const before = isRenewed ? withoutOrders(past?.deliveries) : past?.deliveries;
-  const deliveries = afterArrivals(before, { arrived, present, busy }, now);
+  const deliveries = afterArrivals(before, { arrived, finished, present, busy }, now);
   const hasThreshold = triggers.every(({ activationThreshold }) => activationThreshold > 0);
   const signs = { deliveries, present, arrived, lastOverflow: past?.lastOverflow ?? -Infinity, hasThreshold };
   const stated = Math.min(...triggers.map(({ nodeMaxSessions }) => nodeMaxSessions ?? Infinity));

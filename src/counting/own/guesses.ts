@@ -33,7 +33,10 @@ interface Guess {
   readonly possible: Owner[];
 }
 
-/** @param isTaken They bear the name of a pool in another namespace. */
+/**
+ * @param isTaken They bear the name of a pool in another namespace. Then a description alone gives no claim to them,
+ *   unless KEDA's number would count them too.
+ */
 export function guessAt(group: SlotGroup, owners: Owner[], isTaken: boolean): Guess {
   const { stereotype, workload } = group;
   const descriptions = owners.flatMap((owner) =>
@@ -47,11 +50,11 @@ export function guessAt(group: SlotGroup, owners: Owner[], isTaken: boolean): Gu
     })
   ).filter(({ agrees, byKeda }) => agrees || byKeda);
   // What a pool's own pods have been called outweighs a description, unless its Jobs have given way to replicas.
-  const ranked = descriptions.filter(({ owner: { name, ownership } }) =>
-    isTaken ? !ownership?.namedKind : ownership?.namedKind !== "job" || workload?.name === cutName(name)
+  const ranked = descriptions.filter(({ owner: { name, ownership }, byKeda }) =>
+    isTaken ? byKeda : ownership?.namedKind !== "job" || workload?.name === cutName(name)
   ).sort(describesBetter);
   const best = ranked.filter((each) => describesBetter(each, ranked[0]!) === 0).map(({ owner }) => owner);
-  const possible = descriptions.length > 0 || !workload
+  const possible = descriptions.length > 0 || isTaken || !workload
     ? [...new Set(descriptions.map(({ owner }) => owner))]
     : owners.filter((owner) => owner.triggers.some((trigger) => browserAgrees(trigger, stereotype)));
   return { group, best, possible };
@@ -88,9 +91,9 @@ function adoptNodes(
   holding: Holding,
   isNew: (node: GridNode) => boolean,
 ): SlotGroup[] {
-  const before = new Set(owner.ownership?.adopted);
-  const adopted = onNodes([group], (node) => before.has(node.id) || (owner.hasAsked && isNew(node)));
-  for (const { node } of byNode(adopted)) holding.ownership.adopted.push(node.id);
+  const before = owner.ownership?.adopted;
+  const adopted = onNodes([group], (node) => before?.has(node.id) || (owner.hasAsked && isNew(node)));
+  for (const { node } of byNode(adopted)) holding.ownership.adopted.set(node.id, undefined);
   return adopted;
 }
 
@@ -104,10 +107,10 @@ function adoptDeployment(
   const { name } = group.workload!;
   const hasGrown = ({ slots }: SlotGroup): boolean => slots.some(({ node }) => isNew(node));
   const mayBeOwn = owner.ownership
-    ? owner.ownership.adopted.includes(name) || (owner.hasAsked && hasGrown(group))
+    ? owner.ownership.adopted.has(name) || (owner.hasAsked && hasGrown(group))
     : holding.named.length === 0;
   // A pod that comes with the pool's name shows that its pods are not these.
   if (!mayBeOwn || holding.named.some(hasGrown)) return [];
-  holding.ownership.adopted.push(name);
+  holding.ownership.adopted.set(name, undefined);
   return [group];
 }

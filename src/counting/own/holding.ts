@@ -6,8 +6,11 @@ import type { SlotGroup } from "./slot_groups.ts";
 export interface Ownership {
   /** The kind of the last pods that bore its name. */
   readonly namedKind: Workload["kind"] | undefined;
-  /** What it counts because it may have asked for it: Deployments by name, and nameless Nodes by id. */
-  readonly adopted: readonly (string | number)[];
+  /**
+   * What it counts because it may have asked for it: Deployments by name, and nameless Nodes by id. The value is the
+   * time since which that has been off the Grid, or undefined while it is there.
+   */
+  readonly adopted: ReadonlyMap<string | number, number | undefined>;
 }
 
 /** What ownership needs to know of a pool. */
@@ -26,5 +29,5 @@ export interface Holding {
   readonly groups: SlotGroup[];
   /** Those of the pods that bear its name, even where they have another browser and are not counted. */
   readonly named: SlotGroup[];
-  readonly ownership: { namedKind: Ownership["namedKind"]; readonly adopted: (string | number)[] };
+  readonly ownership: { namedKind: Ownership["namedKind"]; readonly adopted: Map<string | number, number | undefined> };
 }

@@ -7,6 +7,9 @@ import type { Holding, Owner } from "./holding.ts";
 import { cutName } from "./pods.ts";
 import type { SlotGroup } from "./slot_groups.ts";
 
+/** Milliseconds for which a pool remembers adopted Nodes that are not on the Grid. */
+const FORGET_AFTER = 600_000;
+
 /**
  * Gives one holding for each owner, in their order.
  *
@@ -16,14 +19,18 @@ export function holdingsOf(
   groups: readonly SlotGroup[],
   owners: readonly Owner[],
   isNew: (node: GridNode) => boolean,
+  now: number,
 ): Holding[] {
   const workloads = new Set(groups.map(({ workload }) => workload?.name));
   // A Distributor that has restarted lists no Nodes for a while, and then the same ones again, one by one.
   const isAway = (adopted: string | number): boolean =>
     typeof adopted === "string" ? !workloads.has(adopted) : groups.length === 0;
   const holdings = new Map(owners.map((owner): [Owner, Holding] => {
-    const { namedKind, adopted = [] } = owner.ownership ?? {};
-    return [owner, { groups: [], named: [], ownership: { namedKind, adopted: adopted.filter(isAway) } }];
+    const adopted = new Map<string | number, number | undefined>();
+    for (const [key, awaySince = now] of owner.ownership?.adopted ?? []) {
+      if (isAway(key) && now - awaySince < FORGET_AFTER) adopted.set(key, awaySince);
+    }
+    return [owner, { groups: [], named: [], ownership: { namedKind: owner.ownership?.namedKind, adopted } }];
   }));
   const byName = Map.groupBy(owners, ({ name }) => cutName(name));
   // Jobs go first, for they show that replicas of the same name are another resource's.
@@ -36,15 +43,16 @@ export function holdingsOf(
 
   // Each namespace is judged by itself, so that no trigger can take away the Nodes of another's pool.
   for (const [namespace, neighbours] of Map.groupBy(owners, ({ namespace }) => namespace)) {
-    const guesses = open.filter((group) => !takers.get(group)!.some((taker) => taker.namespace === namespace))
-      .map((group) => {
-        const isTaken = takers.get(group)!.length > 0;
-        return guessAt(
-          group,
-          neighbours.filter((owner) => mayTake(owner, holdings.get(owner)!, group)),
-          isTaken,
-        );
-      }).filter(({ possible }) => possible.length > 0);
+    const guesses = open.flatMap((group) => {
+      const named = takers.get(group)!;
+      // A pool whose own pods have been seen has no claim to those that bear another pool's name.
+      const candidates = neighbours.filter((owner) => {
+        const holding = holdings.get(owner)!;
+        return named.length > 0 ? !holding.ownership.namedKind : mayTake(owner, holding, group);
+      });
+      const isSettled = candidates.length === 0 || named.some((taker) => taker.namespace === namespace);
+      return isSettled ? [] : guessAt(group, candidates, named.length > 0);
+    }).filter(({ possible }) => possible.length > 0);
     giveByGuess(guesses, holdings, isNew);
   }
   return [...holdings.values()];

@@ -26,7 +26,7 @@ export interface Need {
   /** Those of them that make it active, which spares do not. In the warm-up, all that another scaler instance may ask for. */
   readonly urgent: number;
   /** Its past, as this plan leaves it. */
-  readonly past: Past;
+  readonly past: Omit<Past, "wasWarm">;
 }
 
 /** The HPA ignores a metric within a tenth of its replicas, so it takes this many more to move it. */

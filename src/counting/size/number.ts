@@ -38,11 +38,15 @@ export interface Numbers {
 }
 
 /** @param fleetNeed What the pool would need if no trigger had `counting: keda`. */
-export function numbersOf(need: Need, fleetNeed: Need, byKeda: (trigger: Trigger) => Demand): Numbers[] {
+export function numbersOf(need: Need, fleetNeed: Need, isFirstWarmUp: boolean, byKeda: (trigger: Trigger) => Demand): Numbers[] {
   const { portion: { member: { pool: { triggers } }, placed, waiting, shared }, census, newNodes, spare } =
     need;
   const kedas = triggers.map(byKeda);
   const kedaMost = Math.max(...kedas.map(({ metric }) => metric));
+  // After a start, Nodes that are the pool's only by a guess may be those of a pool that has not polled yet. The pool
+  // is then inactive, which starts no Jobs for them, while its metric still keeps an HPA from removing them.
+  const isInDoubt = isFirstWarmUp && census.inUse > 0 && need.portion.member.holding.named.length === 0 &&
+    kedas.every(({ ongoing }) => ongoing === 0);
   return triggers.map((trigger, i) => {
     const metric = metricOf(trigger, need);
     // It speaks for the pool's other triggers too, but not for an earlier version of itself.
@@ -50,7 +54,7 @@ export function numbersOf(need: Need, fleetNeed: Need, byKeda: (trigger: Trigger
       other === trigger || other.description !== trigger.description
     )
       .reduce((lowest, { activationThreshold }) => Math.min(lowest, activationThreshold), Infinity);
-    const active = isActive(trigger, need, threshold, kedaMost);
+    const active = !(isInDoubt && trigger.includeOngoingSessions) && isActive(trigger, need, threshold, kedaMost);
     const ours = {
       claimed: placed + waiting - shared,
       placed,
