@@ -23,6 +23,8 @@ export interface Fleet {
   readonly warmingUp: boolean;
   /** The `nodeIds` of the plan before, if there was one. */
   readonly nodeIds?: readonly number[] | undefined;
+  /** The Grid has failed since the plan before. */
+  readonly wasFailing?: boolean;
 }
 
 export interface Plan {
@@ -47,7 +49,7 @@ export interface PoolPlan {
   readonly numbers: readonly Numbers[];
   readonly census: Census;
   readonly owned: Tally;
-  /** The queued requests that are the pool's. */
+  /** The queued requests that are the pool's. One that several pools start a Node for counts in only one of them. */
   readonly queued: number;
   /** The places in the fleet of a few pools that take its requests, or that last did while it has not been sound. */
   readonly standIns: readonly number[];
@@ -60,7 +62,7 @@ export interface PoolPlan {
  */
 export function plan(
   snapshot: Snapshot,
-  { pools, warmingUp, nodeIds }: Fleet,
+  { pools, warmingUp, nodeIds, wasFailing = false }: Fleet,
   now: number,
   maxKinds = 200,
 ): Plan {
@@ -78,7 +80,9 @@ export function plan(
     return { ...pool, ownership: pool.past?.ownership, hasAsked: hasAsked(pool.past?.deliveries, now) };
   });
   const holdings = holdingsOf(groups, owners, isNew, now);
-  const members = pools.map((pool, index) => memberOf(pool, index, holdings[index]!, isNew, now));
+  const members = pools.map((pool, index) =>
+    memberOf(pool, index, holdings[index]!, { isNew, wasFailing }, now)
+  );
   const placed = place(snapshot.queue, groups, members);
   const queue = { requests, placed, groups, warmingUp, now };
   const { portions, waiting } = shareOut(queue, members);
@@ -93,10 +97,15 @@ export function plan(
 
   return {
     pools: needs.map((need, i) => ({
-      numbers: numbersOf(need, fleetNeeds[i]!, isFirstWarmUp(pools[i]!), (trigger) => kedaDemand(trigger, requests, groups)),
+      numbers: numbersOf(
+        need,
+        fleetNeeds[i]!,
+        isFirstWarmUp(pools[i]!),
+        (trigger) => kedaDemand(trigger, requests, groups),
+      ),
       census: need.census,
       owned: owned[i]!,
-      queued: need.portion.placed + need.portion.waiting - need.portion.shared,
+      queued: need.portion.credited,
       standIns: need.past.standIns.flatMap((name) => places.get(name) ?? []),
       past: { ...need.past, wasWarm: !isFirstWarmUp(pools[i]!) },
     })),

@@ -3,7 +3,7 @@ import { keysOf, type Trigger } from "../counting/match/trigger.ts";
 import type { Fleet, Plan } from "../counting/plan.ts";
 import { FleetPlan, type PolledPool } from "./fleet_plan.ts";
 import type { Poller } from "./poller.ts";
-import { PoolRecord } from "./pool_record.ts";
+import type { PoolRecord } from "./pool_record.ts";
 import type { Access } from "./access.ts";
 import { WarmUp } from "./warm_up.ts";
 
@@ -135,7 +135,7 @@ export class GridFleet {
 
   /** The extra keys to keep of requests: those of all triggers, and of the stereotypes that are remembered. */
   keys(): Set<string> {
-    const stereotypes = this.records.values().flatMap(({ plan }) => plan?.past.seen?.stereotypes ?? []);
+    const stereotypes = this.records.values().flatMap(({ plan }) => plan.past.seen?.stereotypes ?? []);
     return new Set([
       ...this.triggers.values().flatMap(keysOf),
       ...stereotypes.flatMap(({ extras }) => extras.keys()),
@@ -159,15 +159,16 @@ export class GridFleet {
   ): Promise<FleetPlan> {
     const { href } = access.target.url;
     const [version, warmingUp, pools] = [this.version(now), this.#warmUp !== undefined, this.#pools()];
-    const fleet = { pools: pools.map(({ pool }) => pool), warmingUp, nodeIds: this.#nodeIds.get(href) };
+    const [nodeIds, wasFailing] = [this.#nodeIds.get(href), access.failure !== undefined];
+    const fleet = { pools: pools.map(({ pool }) => pool), warmingUp, nodeIds, wasFailing };
     const made = new FleetPlan({ plan: await make(fleet, at), pools, at, warmingUp, version });
     // A plan of an older snapshot may be overtaken.
     if (this.latest && at < this.latest.at) return made;
     pools.forEach(({ pool, pollers }, i) => {
       if (!pollers.some((poller) => this.accesses.get(poller)?.target.url.href === href)) return;
       const { resource } = pollers[0]!;
-      const record = this.records.getOrInsertComputed(resource, () => new PoolRecord());
-      record.advance(made.plan.pools[i]!, at, access.failure !== undefined);
+      const plan = made.plan.pools[i]!;
+      this.records.getOrInsert(resource, { plan }).plan = plan;
       if (pool.isRenewed) this.#renewed.delete(resource);
     });
     this.#nodeIds.set(href, made.plan.nodeIds);
@@ -178,7 +179,7 @@ export class GridFleet {
     return [...Map.groupBy(this.#polling, ({ resource }) => resource)].map(([resource, pollers]) => {
       const { namespace, name, interval } = pollers[0]!;
       const triggers = pollers.map((poller) => this.triggers.get(poller)!);
-      const [past, isRenewed] = [this.records.get(resource)?.plan?.past, this.#renewed.has(resource)];
+      const [past, isRenewed] = [this.records.get(resource)?.plan.past, this.#renewed.has(resource)];
       return { pool: { namespace, name, triggers, interval, past, isRenewed }, pollers };
     });
   }

@@ -127,7 +127,10 @@ export function soundFleet(seed: number): Options {
   const pending = pick([[8], [8], [3, 15, 30], [40], [90], [135], [5, 135]]);
   const all = Array.from({ length: between(1, 5) }, (_, i) => poolOf(random, pick(BROWSERS.slice(0, 2)), i));
   const unlike = new Map(all.map((pool) => [JSON.stringify([pool.says, pool.tag]), pool])).values().toArray();
-  const pools = unlike.map(({ kind = "job", name, strategy, says, tag, metadata, image, ...pool }, i): PoolSpec => ({
+  const pools = unlike.map((
+    { kind = "job", name, strategy, says, tag, metadata, image, ...pool },
+    i,
+  ): PoolSpec => ({
     ...pool,
     kind,
     name,
@@ -146,7 +149,10 @@ export function soundFleet(seed: number): Options {
     seed,
     pools,
     instances: pick([1, 1, 2]),
-    events: Array.from({ length: pick([0, 0, 1, 2]) }, () => [between(0, 1200), (world) => world.scalers[0]!.restart()]),
+    events: Array.from(
+      { length: pick([0, 0, 1, 2]) },
+      () => [between(0, 1200), (world) => world.scalers[0]!.restart()],
+    ),
     suites: Array.from({ length: between(1, 4) }, () => pick(unlike)).flatMap(({ says, tag }) => {
       const suite = {
         threads: between(2, 16),

@@ -23,7 +23,11 @@ export const AUTO: Setup = { ...NO_SPARES, keys: { spareNodes: "auto" } };
 export type Figures = Awaited<ReturnType<typeof figuresFor>>;
 
 /** The means over so many seeds. Unless the set-up has a maximum, none is reached. */
-export async function measure({ pools, suites }: Load, { keys, ...setup }: Setup, seeds: number): Promise<Figures> {
+export async function measure(
+  { pools, suites }: Load,
+  { keys, ...setup }: Setup,
+  seeds: number,
+): Promise<Figures> {
   const specs = pools.map((spec): PoolSpec => {
     const isJob = spec.kind !== "replica";
     const metadata = {

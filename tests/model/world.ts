@@ -10,6 +10,7 @@ import { type PoolSpec, ScaledJob, ScaledObject, type Workload } from "./workloa
 export const LEAD = 90;
 /** How long after the last test pods still count towards Node time. */
 export const TAIL = 300;
+const HUB_START = 8;
 const HEARTBEAT = 15;
 const SESSION_TIMEOUT = 300;
 
@@ -126,14 +127,17 @@ export class World {
 
   /**
    * The hub forgets its Nodes and their sessions, and each thread goes on to its next test. A Node that takes sessions
-   * registers again. A draining one, such as a busy Job's, never does, and its pod stays until its session times out.
+   * registers again. A draining one, such as a busy Job's, never does, and its pod stays for ever unless it
+   * has the recommended hooks.
    */
   restartHub(): void {
-    for (const pod of this.pools.flatMap(({ pods }) => pods)) {
+    this.grid.down = true;
+    this.at(this.now + HUB_START, () => this.grid.down = false);
+    for (const [pool, pod] of this.pools.flatMap((pool) => pool.pods.map((pod) => [pool, pod] as const))) {
       const { node } = pod;
       if (!node || !this.grid.nodes.delete(node)) continue;
       if (node.sessionsLeft > 0) this.at(this.now + HEARTBEAT, () => pod.ends ?? this.grid.nodes.add(node));
-      else pod.leaves = this.now + SESSION_TIMEOUT;
+      else pod.leaves = pool.hooks ? this.now + SESSION_TIMEOUT : Infinity;
       for (const { then } of node.sessions.splice(0)) then(true);
     }
   }
@@ -159,7 +163,10 @@ export class World {
 
   /** Its Node time is right only after a run with {@link TAIL}. */
   figures(): ReturnType<typeof figuresOf> & { mostPods: number } {
-    const pods = this.pools.flatMap(({ history }) => history).map((pod) => ({ ...pod, used: pod.node?.used }));
+    const pods = this.pools.flatMap(({ history }) => history).map((pod) => ({
+      ...pod,
+      used: pod.node?.used,
+    }));
     return { ...figuresOf(this.requests, pods, LEAD, this.#lastEnd), mostPods: this.#mostPods };
   }
 

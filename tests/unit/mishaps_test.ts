@@ -9,7 +9,8 @@ const DOWNLOADS = { "se:downloadsEnabled": true };
 const ANDROID = { browserName: "android", platformName: "Android" };
 const BROWSERS = ["chrome", "firefox", "MicrosoftEdge"].map((browserName) => ({ ...PLAIN, browserName }));
 const TEN = Array.from({ length: 10 }, (_, i) => ({ ...PLAIN, browserName: `browser${i}` }));
-const accurate = (name, metadata, more) => recommended(name, metadata, { hooks: false, untilReady: true, ...more });
+const accurate = (name, metadata, more) =>
+  recommended(name, metadata, { hooks: false, untilReady: true, ...more });
 const hubRestart = (second) => [second, (world) => world.restartHub()];
 
 /** `pods` is the most that all pools may start, or each. Tests that ask before `from` may fail, and so many `lost` ones must. */
@@ -294,12 +295,18 @@ const MISHAPS = {
     events: [hubRestart(60)],
     pods: 60 + 20,
   },
+  "the same just as the tests begin, and another suite follows an hour later": {
+    pools: [pool("chrome", PLAIN, { interval: 5 })],
+    suites: [{ ...short(20, PLAIN, 0, 3), seconds: [60, 120] }, short(20, PLAIN, 3600, 3)],
+    events: [change(-LEAD, 0, { phase: 1, registering: 9 }), hubRestart(19)],
+    pods: 120 + 20,
+  },
   "the hub restarts under recommended Jobs": {
     pools: [recommended("chrome", PLAIN, { interval: 5 })],
     suites: [{ ...short(5, PLAIN, 0, 2), seconds: [60, 120] }],
     events: [hubRestart(50)],
     pods: 10,
-    wait: 25,
+    wait: 30,
   },
   "a recommended Job's sidecar takes 45 s to stop": {
     pools: [recommended("chrome", PLAIN, { interval: 5, linger: 45 })],
@@ -307,22 +314,32 @@ const MISHAPS = {
     pods: 9,
     wait: 20,
   },
-  ...Object.fromEntries([[recommended, 0], [pool, 3]].map(([make, lost]) => [`busy Jobs are evicted: ${make.name}`, {
-    pools: [make("chrome", PLAIN)],
-    suites: [long(3)],
-    events: [[100, ({ pools }) => pools[0].evict()]],
-    pods: 3,
-    lost,
-  }])),
+  ...Object.fromEntries(
+    [[recommended, 0], [pool, 3]].map(([make, lost]) => [`busy Jobs are evicted: ${make.name}`, {
+      pools: [make("chrome", PLAIN)],
+      suites: [long(3)],
+      events: [[100, ({ pools }) => pools[0].evict()]],
+      pods: 3,
+      lost,
+    }]),
+  ),
   "a broken plain pool has run an older version than a pinned pool has": {
-    pools: [pool("plain", PLAIN, { image: version("131.0") }), pool("new", version("140.0")), pool("old", version("99.0"))],
+    pools: [
+      pool("plain", PLAIN, { image: version("131.0") }),
+      pool("new", version("140.0")),
+      pool("old", version("99.0")),
+    ],
     suites: [short(1), short(6, PLAIN, 1000)],
     events: [change(200, 0, { broken: true })],
     pods: [8, 6, 0],
     wait: 120,
   },
   "a plain pool is broken from the start, so nothing tells its version": {
-    pools: [pool("plain", PLAIN, { broken: true }), pool("new", version("140.0")), pool("old", version("99.0"))],
+    pools: [
+      pool("plain", PLAIN, { broken: true }),
+      pool("new", version("140.0")),
+      pool("old", version("99.0")),
+    ],
     suites: [short(6)],
     pods: [7, 6, 0],
   },

@@ -310,7 +310,12 @@ testSteps("for a request that no pool takes", {
     [0, [], [{ ...CHROME, platformName: "Windows 10" }]],
     [30, [], [{ ...CHROME, platformName: "Windows 10" }], [1]],
   ],
-  "but not for a version that only begins like its own": [{ a: version("131.0") }, [0, [], [version("13")]], [30, [], [version("13")], [0]]],
+  "but not for a version that only begins like its own": [{ a: version("131.0") }, [0, [], [version("13")]], [
+    30,
+    [],
+    [version("13")],
+    [0],
+  ]],
   "no pool tries whose trigger rules it out, or that has KEDA's number": [
     { a: V140, b: TAGGED, c: { ...CHROME, counting: "keda" }, d: LINUX },
     [0, jobs("d", 1, V140), [V141]],

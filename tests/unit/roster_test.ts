@@ -141,36 +141,36 @@ Deno.test("triggers with other credentials are rivals once they have seen the sa
   assert.deepEqual(roster.fleets(3_700_000).map(({ triggers }) => triggers.size), [1]);
 });
 
-Deno.test("Node time adds up from plan to plan, but not across a failure or a silence", async () => {
-  const { grid, roster, call } = setUp({ pod: JOB });
-  const totals = await Array.fromAsync([505, 515, 525, 535, 545, 655], async (second) => {
-    grid.down = second === 525;
-    const { poller } = await call(second, "a", LINUX);
-    return roster.fleets(0)[0].records.get(poller.resource).nodeSeconds.busy;
-  });
-  assert.deepEqual(totals, [0, 10, 10, 10, 20, 20]);
-});
-
 Deno.test("a pool's past outlives an edit, and goes with its last trigger", async () => {
-  const { roster, poll } = setUp({ pod: JOB });
+  const { grid, roster, poll } = setUp({ pod: JOB });
   await poll(0, "b", FIREFOX);
-  for (const [second, trigger] of [[0, LINUX], [10, CHROME], [20, CHROME]]) await poll(second, "a", trigger);
-  const busy = () =>
-    roster.fleets(0)[0].records.values().map(({ nodeSeconds }) => nodeSeconds.busy).toArray();
-  assert.deepEqual(busy(), [0, 20]);
+  await poll(0, "a", LINUX);
+  grid.nodes.clear();
+  for (const second of [10, 20]) await poll(second, "a", CHROME);
+  const kinds = () =>
+    roster.fleets(0)[0].records.values().map(({ plan }) => plan.past.ownership.namedKind).toArray();
+  assert.deepEqual(kinds(), [undefined, "job"]);
   for (const second of [3000, 3700]) await poll(second, "b", FIREFOX);
-  assert.deepEqual(busy(), [0]);
+  assert.deepEqual(kinds(), [undefined]);
 });
 
-Deno.test("triggers with a token each have one fleet, and each pool one record", async () => {
+Deno.test("a late pool starts afresh when it is edited, or comes back from silence", async () => {
+  for (
+    const [second, trigger, state] of [[80, LINUX, "late"], [80, CHROME, "sound"], [200, LINUX, "sound"]]
+  ) {
+    const { roster, poll } = setUp();
+    for (const each of [0, 30, 60]) await poll(each, "a", LINUX);
+    await poll(second, "a", trigger);
+    assert.equal(roster.fleets(0)[0].latest.plan.pools[0].past.health.state, state);
+  }
+});
+
+Deno.test("triggers with a token each are one fleet, in which each pool has one record", async () => {
   const { roster, poll } = setUp({ pod: JOB });
-  for (const name of ["a", "b", "c"]) await poll(0, name, { ...LINUX, accessToken: name });
-  await poll(10, "a", { ...LINUX, accessToken: "a" });
-  const [fleet, ...others] = roster.fleets(10_000);
-  assert.deepEqual([others, fleet.records.values().map(({ nodeSeconds }) => nodeSeconds.busy).toArray()], [
-    [],
-    [10, 0, 0],
-  ]);
+  for (const second of [0, 10]) {
+    for (const name of ["a", "b", "c"]) await poll(second, name, { ...LINUX, accessToken: name });
+  }
+  assert.deepEqual(roster.fleets(10_000).map(({ records }) => records.size), [3]);
 });
 
 Deno.test("only the 200 triggers that fell silent last are kept", async () => {

@@ -408,12 +408,19 @@ testSteps("what becomes of a request", {
 }, ({ waiting }) => waiting.map(({ fate, takers }) => [fate, ...takers.map(({ why }) => why)].join(" ")));
 
 testSteps("a request is one pool's", {
-  "though two late pools are asked for it": [PAIR, [0, [], times(4)], [60, [], times(4)], [120, [], times(4), [4, 0]]],
+  "though two late pools are asked for it": [PAIR, [0, [], times(4)], [60, [], times(4)], [
+    120,
+    [],
+    times(4),
+    [4, 0],
+  ]],
 }, claimed);
 
 testSteps("a pool lists", {
   "only the next three of the pools that its queue overflows through": [
-    Object.fromEntries([..."abcdef"].map((name, i) => [name, { ...LINUX, priority: `${-i}`, maxNodes: "1" }])),
+    Object.fromEntries(
+      [..."abcdef"].map((name, i) => [name, { ...LINUX, priority: `${-i}`, maxNodes: "1" }]),
+    ),
     [0, [], times(6), [[1, 2, 3], [2, 3, 4], [3, 4, 5], [4, 5], [5], []]],
   ],
 }, ({ pools }) => pools.map(({ standIns }) => standIns));

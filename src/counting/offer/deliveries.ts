@@ -1,6 +1,7 @@
 // Whether a pool's Nodes come, and how fast. KEDA says nothing of the pods that it starts, so this goes by what the
 // pool asked for and what then showed on the Grid. Each Node that comes fills the oldest order.
 import { median } from "../../base/numbers.ts";
+import { type LostJobs, lostJobsAfter } from "./lost_jobs.ts";
 
 // All times are milliseconds.
 /** The least and the most that a Node may take before its pool is late. The Grid fails a request after five minutes. */
@@ -8,7 +9,7 @@ const LEAST_PATIENCE = 60_000;
 const MOST_PATIENCE = 200_000;
 /** A Node that takes longer than this was held up by an outage, and not by a slow pod. */
 const SLOWEST_POD = 300_000;
-/** How long after asking a Node may still come, and how long Jobs that left the Grid may still be running. */
+/** How long after asking a Node may still come. */
 const MEMORY = 600_000;
 /** A Java client gives up after waiting this long. */
 const CLIENT_TIMEOUT = 180_000;
@@ -39,7 +40,6 @@ export interface Deliveries {
   readonly lastAsked: number;
   readonly lastArrived: number;
   readonly lastDeparted: number;
-  readonly lateSince?: number | undefined;
   /** How long the latest Nodes took. */
   readonly times: readonly number[];
   /** A batch is the Nodes that are on their way together. This is the slowest of each of the latest that came in time. */
@@ -54,8 +54,7 @@ export interface Deliveries {
   readonly peak: number;
   /** Like `peak`, but it fades with time. */
   readonly recentPeak: number;
-  /** How many busy Nodes lately left the Grid all at once, as they do when the hub restarts under them. */
-  readonly vanished: { readonly nodes: number; readonly at: number } | undefined;
+  readonly lostJobs: LostJobs | undefined;
 }
 
 const NONE: Deliveries = {
@@ -74,7 +73,7 @@ const NONE: Deliveries = {
   busy: 0,
   peak: 0,
   recentPeak: 0,
-  vanished: undefined,
+  lostJobs: undefined,
 };
 
 /** Forgets what the pool asked for, and keeps what was learnt of its pods. */
@@ -89,19 +88,28 @@ export interface Sighting {
   readonly finished: number;
   readonly present: number;
   readonly busy: number;
+  /** The Grid has failed since the snapshot before. */
+  readonly wasFailing: boolean;
 }
 
 /** Fills the oldest orders with the Nodes that have just come. */
 export function afterArrivals(
   before: Deliveries = NONE,
-  { arrived, finished, present, busy }: Sighting,
+  { arrived, finished, present, busy, wasFailing }: Sighting,
   now: number,
 ): Deliveries {
   // What the last plan did not want may only have been hidden from it, but not for this long.
   const owed = now - before.lastAsked < LEAST_PATIENCE ? before.owed : before.owed.slice(0, before.lastOwed);
   const departed = before.present + arrived - present;
-  const vanished = before.vanished && now - before.vanished.at < MEMORY ? before.vanished : undefined;
-  const hasLostAll = departed >= before.busy && before.busy >= (vanished?.nodes ?? 1);
+  const loss = {
+    expected: before.present + before.lastOwed,
+    wereBusy: before.busy,
+    departed,
+    present,
+    wasFailing,
+  };
+  // If every Node that was asked for has come, KEDA is counting no lost Jobs.
+  const allCame = arrived > 0 && arrived >= before.orders.length;
   const after = {
     ...before,
     orders: before.orders.slice(arrived),
@@ -113,7 +121,7 @@ export function afterArrivals(
     busy,
     peak: Math.max(before.peak, present),
     recentPeak: Math.max(before.recentPeak / 2 ** ((now - before.lastPlanned) / HALF_LIFE), present),
-    vanished: hasLostAll ? { nodes: before.busy, at: now } : vanished,
+    lostJobs: lostJobsAfter(allCame ? undefined : before.lostJobs, loss, now),
   };
   const learnt = arrived > 0 ? timed(after, before.orders.slice(0, arrived), now) : after;
   // A Node whose test is over when it is first seen shows that others may have come and gone unseen.
@@ -129,13 +137,15 @@ function wouldKeepUp(deliveries: Deliveries): boolean {
 
 /** Learns from the orders that have just been filled how long the pool's pods take. */
 function timed(deliveries: Deliveries, filled: readonly Order[], now: number): Deliveries {
-  const { orders, peak, lastDeparted, vanished, times, batch } = deliveries;
+  const { orders, peak, lastDeparted, lostJobs, times, batch } = deliveries;
   // A Node that only replaces another may have waited at the pool's maximum, which says nothing of pods.
   const mayReplace = now - lastDeparted < LEAST_PATIENCE;
-  // Nor does one that KEDA would not start while it counted Jobs that had left the Grid.
-  const blockedSince = vanished && times.some((time) => time < LEAST_PATIENCE) ? vanished.at : Infinity;
-  const taken = filled.filter(({ at, rank, wasLate }) =>
-    (rank <= peak || !mayReplace) && !(wasLate && at >= blockedSince) && now - at <= SLOWEST_POD
+  // Nor does a late one that KEDA may have held back for lost Jobs.
+  const wasQuick = times.some((time) => time < LEAST_PATIENCE);
+  const isHeldBack = ({ at, wasLate }: Order): boolean =>
+    wasLate && lostJobs !== undefined && (lostJobs.afterFailure || (wasQuick && at >= lostJobs.since));
+  const taken = filled.filter((order) =>
+    (order.rank <= peak || !mayReplace) && !isHeldBack(order) && now - order.at <= SLOWEST_POD
   ).map(({ at }) => now - at);
   if (taken.length === 0) return deliveries;
 

@@ -33,12 +33,17 @@ export interface Member {
   readonly maxNodes: number;
 }
 
-/** @param isNew Whether the Node was not in the snapshot before. */
+/** What has happened since the snapshot before. */
+export interface News {
+  readonly isNew: (node: GridNode) => boolean;
+  readonly wasFailing: boolean;
+}
+
 export function memberOf(
   pool: Pool,
   index: number,
   holding: Holding,
-  isNew: (node: GridNode) => boolean,
+  { isNew, wasFailing }: News,
   now: number,
 ): Member {
   const { triggers, past, isRenewed } = pool;
@@ -49,7 +54,7 @@ export function memberOf(
   const { present, states: { busy } } = censusOf(holding.groups);
   const [arrived, finished] = [byNode(arrivals).length, censusOf(arrivals).states.draining];
   const before = isRenewed ? withoutOrders(past?.deliveries) : past?.deliveries;
-  const deliveries = afterArrivals(before, { arrived, finished, present, busy }, now);
+  const deliveries = afterArrivals(before, { arrived, finished, present, busy, wasFailing }, now);
   const hasThreshold = triggers.every(({ activationThreshold }) => activationThreshold > 0);
   const signs = { deliveries, present, arrived, lastOverflow: past?.lastOverflow ?? -Infinity, hasThreshold };
   const stated = Math.min(...triggers.map(({ nodeMaxSessions }) => nodeMaxSessions ?? Infinity));

@@ -29,5 +29,8 @@ export interface Holding {
   readonly groups: SlotGroup[];
   /** Those of the pods that bear its name, even where they have another browser and are not counted. */
   readonly named: SlotGroup[];
-  readonly ownership: { namedKind: Ownership["namedKind"]; readonly adopted: Map<string | number, number | undefined> };
+  readonly ownership: {
+    namedKind: Ownership["namedKind"];
+    readonly adopted: Map<string | number, number | undefined>;
+  };
 }

@@ -10,8 +10,10 @@ export class Portion {
   /** Requests that free slots will take, and those that it must start Nodes for. */
   placed = 0;
   waiting = 0;
-  /** Those of the waiting requests that another late pool is asked for too, and is credited with. */
+  /** Those of the waiting requests that another late pool is asked for too. */
   shared = 0;
+  /** Its requests, where each of the queue counts for one pool at most. */
+  credited = 0;
   /** It had no room for some requests. */
   overflows = false;
   /** It was the first choice of some request. */

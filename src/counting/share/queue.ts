@@ -1,5 +1,6 @@
 // Shares out the requests that no free slot takes, and records who takes each and why.
 import { type Capabilities, likeness } from "../match/capabilities.ts";
+import { prefer } from "../match/criteria.ts";
 import { gridMatches } from "../match/grid_matcher.ts";
 import { kedaClaims } from "../match/keda_rule.ts";
 import type { SlotGroup } from "../own/slot_groups.ts";
@@ -24,7 +25,6 @@ export interface Waiting {
   readonly takers: readonly Taker[];
   /** The places in the fleet of the pools that start a trial Node now and then, to see whether it can run them. */
   readonly trying: readonly number[];
-  readonly lookers: readonly number[];
 }
 
 /** Nothing can run them, and no pool starts Nodes for them in vain. */
@@ -73,10 +73,13 @@ export function shareOut(
       const onFreeSlots = placed.get(kind)?.count ?? 0;
       const count = kind.count - onFreeSlots;
       for (const [first] of lines) portions[first!.member.index]!.placed += onFreeSlots;
+      if (lines[0]) portions[lines[0][0]!.member.index]!.credited += onFreeSlots;
       if (count === 0) continue;
       if (warmingUp) { for (const { member } of possible.flat()) portions[member.index]!.possible += count; }
+      const byLine = lines.map((line) => give(count, line, portions));
+      credit(count, byLine[0] ?? [], portions);
       const takers = [
-        ...lines.flatMap((line) => give(count, line, portions)),
+        ...byLine.flat(),
         ...inVain.map(({ index }) => ({ pool: index, count, why: "in-vain" as const })),
       ];
       if (!warmingUp && (!fate || takers.some(({ why }) => why === "full"))) {
@@ -91,12 +94,20 @@ export function shareOut(
         count,
         takers,
         trying: trying ?? [],
-        lookers: trying ?? [],
         fate: fate ?? withoutPool(request, groups, members),
       });
     }
   }
   return { portions, waiting };
+}
+
+/** A pool with KEDA's number takes all the requests, and is credited with only those that no other pool has. */
+function credit(count: number, takers: readonly Taker[], portions: readonly Portion[]): void {
+  for (const taker of takers.filter(({ why }) => why !== "also").sort(prefer(({ why }) => why !== "keda"))) {
+    const share = Math.min(count, taker.count);
+    portions[taker.pool]!.credited += share;
+    count -= share;
+  }
 }
 
 /** Requests that differ only in values that no Node and no trigger has get the same answers, so one is asked for all. */

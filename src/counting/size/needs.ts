@@ -54,12 +54,12 @@ function isStuck({ member, waiting }: Portion, now: number): boolean {
 
 /**
  * How many more Nodes a stuck pool is asked for. That gets it past the HPA's tolerance, and past pods that KEDA takes to
- * be on their way when they are ending, or when their Nodes have left the Grid for good, as after a restart of the hub.
+ * be on their way when they are really ending, stuck or lost.
  */
 function pastObstacles({ pool, holding, deliveries, present }: Member): number {
   const subtractsJobs = holding.ownership.namedKind !== "replica" &&
     pool.triggers.some(({ includeOngoingSessions }) => includeOngoingSessions);
-  return Math.max(pastTolerance(present), subtractsJobs ? deliveries.vanished?.nodes ?? 0 : 0);
+  return Math.max(pastTolerance(present), subtractsJobs ? deliveries.lostJobs?.count ?? 0 : 0);
 }
 
 function needOf(
@@ -98,13 +98,14 @@ function needOf(
   const past = {
     ownership: holding.ownership,
     seen: member.seen,
-    deliveries: {
-      ...afterAsking(deliveries, { asked: toStart, owed, isLate: health.state === "late", isRelieved }, now),
-      lateSince: extra > 0 ? health.since : undefined,
-    },
+    deliveries: afterAsking(
+      deliveries,
+      { asked: toStart, owed, isLate: health.state === "late", isRelieved },
+      now,
+    ),
     health,
     lastOverflow: portion.overflows && health.trusted < maxNodes ? now : pool.past?.lastOverflow ?? -Infinity,
-    standIns: standIns.size > 0 || health.state === "sound"
+    standIns: standIns.size > 0 || portion.overflows || health.state === "sound"
       ? [...standIns].map(({ pool }) => fullName(pool))
       : pool.past?.standIns ?? [],
     version: member.version,

@@ -38,7 +38,12 @@ export interface Numbers {
 }
 
 /** @param fleetNeed What the pool would need if no trigger had `counting: keda`. */
-export function numbersOf(need: Need, fleetNeed: Need, isFirstWarmUp: boolean, byKeda: (trigger: Trigger) => Demand): Numbers[] {
+export function numbersOf(
+  need: Need,
+  fleetNeed: Need,
+  isFirstWarmUp: boolean,
+  byKeda: (trigger: Trigger) => Demand,
+): Numbers[] {
   const { portion: { member: { pool: { triggers } }, placed, waiting, shared }, census, newNodes, spare } =
     need;
   const kedas = triggers.map(byKeda);
@@ -54,7 +59,8 @@ export function numbersOf(need: Need, fleetNeed: Need, isFirstWarmUp: boolean, b
       other === trigger || other.description !== trigger.description
     )
       .reduce((lowest, { activationThreshold }) => Math.min(lowest, activationThreshold), Infinity);
-    const active = !(isInDoubt && trigger.includeOngoingSessions) && isActive(trigger, need, threshold, kedaMost);
+    const active = !(isInDoubt && trigger.includeOngoingSessions) &&
+      isActive(trigger, need, threshold, kedaMost);
     const ours = {
       claimed: placed + waiting - shared,
       placed,
