@@ -1,4 +1,5 @@
 // Runs a suite on the model under one way of setting up its pools. `deno task simulate` and the benchmark share this.
+import { table } from "../../src/base/text.ts";
 import { figuresFor } from "./compare.ts";
 import type { PoolSpec } from "./workloads.ts";
 import type { Suite } from "./world.ts";
@@ -46,4 +47,33 @@ export async function measure(
     }
   }
   return means as Figures;
+}
+
+/** One line for each set-up. The first is what the others are compared with. */
+export function tableOf(bySetup: Record<string, Figures>): string[] {
+  const first = Object.values(bySetup)[0]!;
+  const shown = (value: number, digits: number, unit = ""): string =>
+    Number.isFinite(value) ? value.toFixed(digits) + unit : "-";
+  const rows = Object.entries(bySetup).map(([name, figures]) => [
+    name,
+    shown(figures.meanWait, 1, " s"),
+    shown(figures.p95Wait, 0, " s"),
+    shown(figures.suiteTime, 0, " s"),
+    shown(figures.nodeTime / 60, 0, " min"),
+    shown(figures.mostPods, 0),
+    shown(figures.failed, 1),
+    shown(figures.meanWait / first.meanWait, 2),
+    shown(figures.nodeTime / first.nodeTime, 2),
+  ]);
+  const heads = [
+    "Mean wait",
+    "95% within",
+    "Suite",
+    "Node time",
+    "Most pods",
+    "Timed out",
+    "Wait ratio",
+    "Node time ratio",
+  ];
+  return table([["", ...heads], ...rows]);
 }

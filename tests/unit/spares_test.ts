@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { arrivalTime } from "../../src/counting/offer/deliveries.ts";
-import { measure, SETUPS, SUITES } from "../bench/waiting.ts";
+import { headline, OTHERS, TUNED } from "../bench/waiting.ts";
+import { AUTO, measure, NO_SPARES } from "../model/setups.ts";
 import { LEAD, World } from "../model/world.ts";
 import { demandsOf } from "../support/data.ts";
 
@@ -41,17 +42,9 @@ Deno.test("spareNodes keeps so many idle while the pool has work, and none when 
 });
 
 // The model's clock is virtual, so these are results and not speeds.
-Deno.test("auto: tests wait a quarter as long as on the chart's defaults, for at most 15% more Node time", async () => {
-  let gain = 1;
-  for (const [name, suite] of Object.entries(SUITES).slice(0, 4)) {
-    const [chart, ours] = [
-      await measure(suite, SETUPS.chart, 5),
-      await measure(suite, SETUPS.recommended, 5),
-    ];
-    assert.ok(chart.meanWait / ours.meanWait >= 2.5 && ours.nodeTime / chart.nodeTime <= 1.15, name);
-    gain *= chart.meanWait / ours.meanWait;
-  }
-  assert.ok(gain ** 0.25 >= 4);
+Deno.test("auto: tests wait a fifth as long as on the chart's defaults for a tenth more Node time, with lingering pods too", async () => {
+  const { gain, cost } = await headline(Object.values(TUNED), 30, 8);
+  assert.ok(gain >= 5 && cost <= 1.1, `${[gain, cost]}`);
 });
 
 const STRATEGIES = [{ strategy: "default" }, { strategy: "accurate", keys: OFF }];
@@ -142,8 +135,8 @@ Deno.test("counted until the last spare has gone, auto costs under 3 times no sp
     ]]
   ) {
     const [none, auto] = [
-      await measure(SUITES[name], SETUPS["no spares"], 3),
-      await measure(SUITES[name], SETUPS.recommended, 3),
+      await measure(OTHERS[name], NO_SPARES, 3),
+      await measure(OTHERS[name], AUTO, 3),
     ];
     assert.ok(
       auto.nodeTime > none.nodeTime && auto.nodeTime < most * none.nodeTime,
