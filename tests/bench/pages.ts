@@ -18,9 +18,15 @@ const ROUNDS = 5;
 /** Milliseconds between two readings of each path, and between two rounds of polls. */
 const [READ_EVERY, REST] = [5000, 3000];
 
-/** One Node and two requests for each busy pool. They move between those, so that every chart is jagged. */
+/** One Node and two requests for each busy pool. They move between those, so that every chart is jagged. Three teams run tests in each. */
 function responseAt(minute) {
-  const counts = (turn) => ({ busy: turn % 2, idle: Number(turn % 4 < 2), waiting: turn % 5 });
+  const counts = (turn) => ({
+    busy: turn % 2,
+    idle: Number(turn % 4 < 2),
+    waiting: turn % 5,
+    run: turn,
+    team: `team-${turn % 3}`,
+  });
   return responseOf(Object.fromEntries(NAMES.slice(0, BUSY).map((name, i) => [name, counts(i + minute)])));
 }
 
@@ -30,6 +36,7 @@ async function measure(isRead) {
     SE_GRID_URL: grid.url,
     LISTEN_ADDRESS: "127.0.0.1:0",
     HTTP_ADDRESS: isRead ? "127.0.0.1:0" : "",
+    USAGE_TAG: isRead ? "se:team" : "",
     SE_GRID_SNAPSHOT_MAX_AGE: "1s",
   };
   const flags = await mustRun([Deno.execPath(), "run", "--allow-env", BUNDLE, "permissions"], { env });
@@ -74,6 +81,13 @@ async function measure(isRead) {
   await Promise.all(readers);
   const queried = grid.requests.length - queries;
 
+  if (isRead) {
+    const metrics = await (await scaler.get("/metrics")).text();
+    const count = (name) => metrics.split(`_${name}{`).length - 1;
+    console.log(
+      `${count("queue_wait_seconds_count")} histograms, ${count("session_seconds_total")} series of tags`,
+    );
+  }
   for (const path of paths) {
     const before = usageOf(scaler.pid).cpuMs;
     const sizes = await Array.fromAsync({ length: ROUNDS }, () => read(path));

@@ -10,7 +10,7 @@ const RULES =
   manifest("components/monitoring/resources.yaml").find(({ kind }) => kind === "PrometheusRule").spec;
 const STEP = 30;
 
-/** Scrapes the real scaler after each round of polls, and gives the series to promtool as those of two replicas. */
+/** Scrapes the real scaler after each round of polls, and gives the series to promtool as those of two scaler instances. */
 async function record(scaler, minutes, round) {
   const [steps, series] = [minutes * 60 / STEP + 1, new Map()];
   for (let step = 0; step < steps; step++) {
@@ -28,13 +28,10 @@ async function record(scaler, minutes, round) {
 }
 
 /** `firing` has, for some minutes, all the alerts that fire then, each with its pool if it has one. */
-async function testRules(series, up, firing) {
-  using dir = tempDir();
-  dir.write("rules.yaml", JSON.stringify(RULES));
-  const test = {
-    interval: `${STEP}s`,
-    input_series: [...series, { series: 'up{job="selenium-grid-scaler"}', values: `${up}+0x100` }],
-    promql_expr_test: Object.entries(firing).map(([minute, alerts]) => ({
+function testRules(series, up, firing) {
+  return testQueries(
+    [...series, { series: 'up{job="selenium-grid-scaler"}', values: `${up}+0x200` }],
+    Object.entries(firing).map(([minute, alerts]) => ({
       expr: 'count by (alertname, name) (ALERTS{alertstate="firing"})',
       eval_time: `${minute}m`,
       exp_samples: alerts.map((alert) => alert.split(" ")).map(([alert, name]) => ({
@@ -42,17 +39,20 @@ async function testRules(series, up, firing) {
         value: 1,
       })),
     })),
-  };
-  const file = { rule_files: ["rules.yaml"], evaluation_interval: `${STEP}s`, tests: [test] };
-  await mustRun([
-    await need("promtool", "Prometheus"),
-    "test",
-    "rules",
-    dir.write("test.yaml", JSON.stringify(file)),
-  ]);
+  );
 }
 
-Deno.test("stuck demand and idle Nodes fire once for two replicas, and sound pools never do", async () => {
+/** Has Prometheus's own engine run the rules on these series, and check the results of these queries. */
+async function testQueries(series, queries) {
+  using dir = tempDir();
+  dir.write("rules.yaml", JSON.stringify(RULES));
+  const test = { interval: `${STEP}s`, input_series: series, promql_expr_test: queries };
+  const file = { rule_files: ["rules.yaml"], evaluation_interval: `${STEP}s`, tests: [test] };
+  const promtool = await need("promtool", "Prometheus");
+  await mustRun([promtool, "test", "rules", dir.write("test.yaml", JSON.stringify(file))]);
+}
+
+Deno.test("stuck demand and idle Nodes fire once for two scaler instances, and sound pools never do", async () => {
   const poolsAt = (minute) => ({
     stuck: minute < 18 ? { waiting: 2 } : { busy: 2 },
     idle: { idle: minute < 18 ? 5 : 0 },
@@ -77,8 +77,94 @@ Deno.test("stuck demand and idle Nodes fire once for two replicas, and sound poo
   const firing = Object.fromEntries(Array.from({ length: 21 }, (_, minute) => [minute, [
     ...minute >= 3 && minute < 18 ? ["DemandStuck stuck"] : [],
     ...minute >= 15 && minute < 18 ? idle : [],
+    ...minute >= 16 && minute < 18 ? ["PoolNotDelivering stuck"] : [],
   ]]));
   await testRules(series, 1, firing);
+});
+
+Deno.test("a broken pool fires though a stand-in hides it, and pools that filled up in the evening do not", async () => {
+  using grid = await fakeGrid();
+  await using scaler = await scalerWithClock(grid.url, { WARM_UP: "0" });
+  const triggers = {
+    spot: triggerOf("chrome", { priority: "1" }),
+    chrome: triggerOf("chrome"),
+    full: triggerOf("full"),
+    starved: triggerOf("starved"),
+  };
+  const series = await record(scaler, 60, async (minute) => {
+    grid.answer = responseOf({
+      chrome: minute < 30 ? { busy: Math.max(0, 4 * minute - 4), waiting: 2 } : {},
+      full: minute < 30 ? { busy: 3, waiting: 5 } : {},
+      // Other pools held the quota for a while, and so it stays late until a test at night brings a Node.
+      starved: { waiting: Number(minute < 2.5 || minute === 45), busy: Number(minute === 45.5) },
+    });
+    for (const name in triggers) await scaler.metric(triggers[name], name);
+  });
+  const broken = ["PoolNotDelivering spot"];
+  await testRules(series, 1, { 14: [], 18: broken, 29: broken, 42: [], 45: [], 46: [], 60: [] });
+});
+
+Deno.test("long waits fire once for two scaler instances, but short ones and a few long ones do not", async () => {
+  using grid = await fakeGrid();
+  await using scaler = await scalerWithClock(grid.url, { WARM_UP: "0", USAGE_TAG: "se:team" });
+  const series = await record(scaler, 50, async (minute) => {
+    // Each poll finds `busy` new sessions, so a request waits for `waiting / busy` polls.
+    const pools = {
+      slow: { busy: 2, waiting: minute < 25 ? 10 : 0, run: minute },
+      quick: { busy: 2, waiting: 4, run: minute },
+      rare: { busy: 1, waiting: 1, run: Math.floor(minute / 4) },
+    };
+    grid.answer = responseOf(pools);
+    for (const name in pools) await scaler.metric(triggerOf(name), name);
+  });
+  await mustRun([await need("promtool", "Prometheus"), "check", "metrics"], {
+    input: await scaler.metrics(),
+  });
+  await testRules(series, 1, { 5: [], 12: ["LongWaits slow"], 24: ["LongWaits slow"], 45: [] });
+});
+
+Deno.test("over an hour with a restart, the dashboard and the manual's query give the true waits and use", async () => {
+  using grid = await fakeGrid();
+  await using scaler = await scalerWithClock(grid.url, { WARM_UP: "0", USAGE_TAG: "se:team" });
+  const recorded = await record(scaler, 70, async (minute) => {
+    // Three tests start at each poll, after a wait of 60 s. The Safari Nodes are in no pool.
+    grid.answer = responseOf({
+      chrome: { busy: 3, idle: 1, waiting: 6, run: minute, team: "web" },
+      safari: { busy: 2, run: 0, team: "api" },
+    });
+    await scaler.metric(triggerOf("chrome"), "chrome");
+  });
+  // One instance is replaced halfway, by a pod of another name.
+  const series = recorded.flatMap(({ series, values }) => {
+    const steps = values.split(" ");
+    const during = (isUp) => steps.map((value, step) => isUp(step) ? value : "_").join(" ");
+    return series.includes('pod="a"') ? { series, values } : [
+      { series, values: during((step) => step < 80) },
+      { series: series.replace('pod="b"', 'pod="c"'), values: during((step) => step >= 80) },
+    ];
+  });
+  const queriesOf = (title) =>
+    DASHBOARD.panels.find((panel) => panel.title === title).targets.map(({ expr }) => expr);
+  const manual = /```text\n([^`]*)```/.exec(Deno.readTextFileSync(`${ROOT}docs/monitoring.md`))[1];
+  const expected = [
+    [queriesOf("Median wait, by pool")[0], 52.5],
+    [queriesOf("95th-percentile wait, by pool")[0], 59.25],
+    [queriesOf("Idle share of Node time, by pool")[0], 0.25],
+    [queriesOf("Session hours, by tag")[0], 3 + 2],
+    [manual.replace("1d", "1h"), 3 + 2],
+    [queriesOf("Tests and abandoned requests")[0], 360],
+    [queriesOf("Node-hours by state")[0], 4],
+    [queriesOf("Node-hours by state")[1], 2],
+  ];
+  const times = { __range: "1h", __interval: "1m", __interval_ms: "60000" };
+  await testQueries(
+    series,
+    expected.map(([query, value]) => ({
+      expr: `abs(sum(${interpolated(query, times)}) / ${value} - 1) < bool 0.03`,
+      eval_time: "70m",
+      exp_samples: [{ labels: "{}", value: 1 }],
+    })),
+  );
 });
 
 Deno.test("promtool accepts the metrics, and the other alerts fire on what the scaler reports", async () => {
@@ -145,20 +231,24 @@ async function startPrometheus(targets) {
 }
 
 /** Fills in what Grafana would, with "All" chosen. */
-function interpolated(query) {
-  const values = { __range: "10m", __interval: "1s", __interval_ms: "1000", __rate_interval: "1m" };
+function interpolated(query, times) {
+  const values = { __range: "10m", __interval: "1s", __interval_ms: "1000", __rate_interval: "1m", ...times };
   for (const { name, allValue } of DASHBOARD.templating.list) values[name] = allValue;
   return query.replace(/\$(\w+)/g, (_, name) => values[name] ?? assert.fail(`unknown variable ${name}`));
 }
 
-Deno.test("each of the dashboard's queries has data in a real Prometheus, and counts two replicas once", async () => {
+Deno.test("each of the dashboard's queries has data in a real Prometheus, and counts two scaler instances once", async () => {
   using grid = await fakeGrid();
   using refusing = await fakeGrid((response) => response.writeHead(401).end());
-  await using first = await scalerWithClock(grid.url, { WARM_UP: "0" });
-  await using second = await scalerWithClock(grid.url, { WARM_UP: "0" });
+  await using first = await scalerWithClock(grid.url, { WARM_UP: "0", USAGE_TAG: "se:team" });
+  await using second = await scalerWithClock(grid.url, { WARM_UP: "0", USAGE_TAG: "se:team" });
   const began = performance.now();
   async function round(busy) {
-    grid.answer = responseOf({ chrome: { busy, waiting: 3 }, firefox: { idle: 4 }, safari: { waiting: 5 } });
+    grid.answer = responseOf({
+      chrome: { busy, waiting: 3, run: performance.now(), team: "web" },
+      firefox: { idle: 4 },
+      safari: { waiting: 5 },
+    });
     for (const scaler of [first, second]) {
       scaler.clock.seconds = (performance.now() - began) / 1000;
       for (const name of ["chrome", "firefox"]) await scaler.metric(triggerOf(name), name);
@@ -172,7 +262,7 @@ Deno.test("each of the dashboard's queries has data in a real Prometheus, and co
     (await prometheus.ask("query", { query: interpolated(expr) })).result.map(({ value }) =>
       Number(value[1])
     );
-  await until("both replicas", async () => (await valuesOf({ expr: "up == 1" })).length === 2);
+  await until("both instances", async () => (await valuesOf({ expr: "up == 1" })).length === 2);
 
   const results = {};
   for (const { title, targets } of DASHBOARD.panels) {

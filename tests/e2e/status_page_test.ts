@@ -154,21 +154,24 @@ Deno.test("138 pools that poll in turn: trouble comes first, and no old number o
   await checkViews(browser, "trouble");
 
   await browser.run(() => document.querySelector(".finding a").click());
-  assert.match(await browser.run(() => document.querySelector("tr:target").innerText), /browser-230/);
+  assert.match(await browser.run(() => document.querySelector("tr.target").innerText), /browser-230/);
   await browser.run(() => document.querySelector(".finding a").focus());
   await pass(60);
   await shows(/Late for 3 min/);
   assert.equal(await browser.run(() => document.activeElement.textContent), "test/browser-230");
+  assert.match(await browser.run(() => document.querySelector("tr.target").innerText), /browser-230/);
 
   grid.answer = (response) => response.writeHead(503).end();
   await pass(5);
   await shows(/The Grid cannot be counted/);
   const down = await textOf(browser);
-  assert.deepEqual([down.match(/503/g).length, down.match(/browser-\d+/g).length], [1, 138]);
+  assert.equal(down.match(/503/g).length, 1);
+  assert.match(down, /no numbers for test\/browser-100, .* and 135 more/);
   assert.equal(await browser.run(() => document.querySelectorAll(".number").length), 0);
   assert.doesNotMatch(await scaler.metrics(), /namespace="/);
   assert.doesNotMatch(await (await scaler.get("/status.json")).text(), /"metric"/);
   await checkViews(browser, "down");
+  assert.ok(await browser.run(() => document.querySelector("main").offsetHeight) < 800);
 
   await browser.run(() => getSelection().selectAllChildren(document.querySelector("dd")));
   grid.answer = response;
@@ -178,4 +181,62 @@ Deno.test("138 pools that poll in turn: trouble comes first, and no old number o
   await shows(/Late for 3 min|Late for 4 min/);
   assert.doesNotMatch(await textOf(browser), /503|stands still/);
   assert.doesNotMatch(await (await scaler.get("/status.json")).text(), /"error"/);
+});
+
+Deno.test("a row agrees with its chart, names required keys, and is not red for a stray or a mended fault", async () => {
+  const response = responseOf({ chrome: { idle: 3, waiting: 3 }, firefox: { busy: 1 } });
+  let password = "old";
+  using grid = await fakeGrid((answer, { headers }) =>
+    headers.authorization === `Basic ${btoa(`admin:${password}`)}`
+      ? answer.end(grid.body)
+      : answer.writeHead(401).end()
+  );
+  await using scaler = await scalerWithClock(grid.url, { WARM_UP: "0" });
+  await using browser = await startBrowser();
+  async function round(typed, spareNodes = "0") {
+    scaler.clock.seconds += 30;
+    const access = { url: grid.url, username: "admin", password: typed };
+    await Promise.allSettled([
+      scaler.poll(triggerOf("chrome", access), "chrome"),
+      scaler.poll(triggerOf("firefox", { ...access, spareNodes }), "firefox"),
+      scaler.poll(triggerOf("edge", { ...access, capabilities: '{"acme:team": "hunter2"}' }), "edge"),
+    ]);
+    await browser.open(`http://${scaler.httpAddress}/`);
+    return await textOf(browser);
+  }
+  const rowOf = (name) =>
+    browser.run((name) => {
+      const row = document.getElementById(`of-test%2F${name}`);
+      const numbers = [...row.querySelectorAll(".number")].map((cell) => parseInt(cell.firstChild.data));
+      return {
+        mark: row.className,
+        numbers,
+        text: row.innerText,
+        chart: row.querySelector("title").textContent,
+      };
+    }, name);
+
+  grid.body = response;
+  await round("old");
+  const { numbers, chart } = await rowOf("chrome");
+  assert.deepEqual(numbers.slice(0, 3), [3, 0, 3]);
+  assert.match(chart, /at most 3 up, 0 in use and 3 waiting/);
+  assert.match((await rowOf("edge")).text, /Requires acme:team$/m);
+
+  grid.body = responseOf({ firefox: { busy: 1 } });
+  password = "new";
+  assert.match(await round("old"), /401/);
+  assert.doesNotMatch(await round("new"), /401|no numbers/);
+  await round("new");
+  assert.match(await round("new", "lots"), /spareNodes must be/);
+  assert.doesNotMatch(await round("new", "1"), /spareNodes must be|cannot be read/);
+
+  grid.body = sampleResponse([], [{
+    browserName: "firefox",
+    platformName: "mac",
+    "appium:platformVersion": "9",
+  }]);
+  for (let i = 0; i < 5; i++) await round("new");
+  assert.match(await browser.run(() => document.querySelector(".card.blocks").innerText), /test\/firefox/);
+  assert.notEqual((await rowOf("firefox")).mark, "blocks");
 });

@@ -211,12 +211,16 @@ Deno.test("a capability's value shows in no page, log or explain, unless it is p
   }
 });
 
-Deno.test("demo --serve shows a sample Grid with findings and an hour of history", async () => {
+Deno.test("demo --serve shows a sample Grid with findings, waits, teams and pools of every health", async () => {
   await using demo = start([...launch(), "demo", "--serve"], { env: CLEAN });
   const url = await demo.ready("its address", () => demo.output.match(/http:\/\/127\.0\.0\.1:\d+\//)?.[0]);
-  const { grids: [{ triggers, findings }] } = await (await fetch(`${url}status.json`)).json();
+  const { grids: [{ triggers, findings, lastHour, unowned }] } = await (await fetch(`${url}status.json`))
+    .json();
   assert.ok(triggers.every(({ history }) => history.nodes.filter((count) => count !== null).length > 50));
   assert.deepEqual(findings.map(({ type }) => type).sort(), ["idle-nodes", "no-new-nodes", "unclaimed"]);
   const spot = triggers.find(({ resource }) => resource === "firefox-spot");
   assert.deepEqual([spot.lateSeconds > 0, spot.standIns], [true, ["selenium/firefox"]]);
+  assert.deepEqual(new Set(triggers.map(({ health }) => health)), new Set(["sound", "late", "mending"]));
+  assert.deepEqual(lastHour.tags.map(({ tag }) => tag), ["checkout", "search", "accounts"]);
+  assert.ok(lastHour.p95WaitSeconds > lastHour.medianWaitSeconds && unowned.lastHour.tests > 0);
 });

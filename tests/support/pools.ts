@@ -5,12 +5,23 @@ const LETTERS = "bcdfghjklmnpqrstvwxz";
 /** Each pool runs a browser of its own name, so that pools share nothing. */
 export const triggerOf = (name, more = {}) => ({ browserName: name, ...more });
 
-/** A response in which each pool has so many Jobs' Nodes in each state, and so many waiting requests. */
+/**
+ * A response in which each pool has so many Jobs' Nodes in each state, and so many waiting requests.
+ * A pool with a `run` shows its sessions, which are new whenever that changes, and belong to its `team`.
+ */
 export function responseOf(pools) {
   const [nodes, queue] = [[], []];
-  for (const [name, { busy = 0, idle = 0, draining = 0, down = 0, waiting = 0 }] of Object.entries(pools)) {
+  for (
+    const [name, { busy = 0, idle = 0, draining = 0, down = 0, waiting = 0, run, team }] of Object.entries(
+      pools,
+    )
+  ) {
     const states = [
-      ...Array(busy).fill({ busy: 1 }),
+      ...Array.from({ length: busy }, (_, i) => ({
+        busy: 1,
+        ...run !== undefined &&
+          { sessions: [{ id: `${name} ${run} ${i}`, capabilities: { "se:team": team } }] },
+      })),
       ...Array(idle).fill({}),
       ...Array(draining).fill({ status: "DRAINING" }),
       ...Array(down).fill({ status: "DOWN" }),

@@ -40,13 +40,13 @@ export class SampleCluster {
       const isPending = pod.pool && pod.registers >= now && DAY_POOLS[pod.pool]!.isBroken?.(now / MINUTE);
       if (isPending) pod.registers = now + ARRIVAL;
     }
-    this.#queue = this.#queue.filter((test) => !this.#start(test) && now - test.asked < REQUEST_TIMEOUT);
 
     const tests = [...this.#queue, ...this.#pods.flatMap(({ session }) => session?.test ?? [])];
     for (const suite of SUITES) {
       const lacking = suite.threads(now / MINUTE) - tests.filter((test) => test.suite === suite).length;
       for (let i = 0; i < lacking; i++) this.#queue.push({ id: ++this.#ids, suite, asked: now });
     }
+    this.#queue = this.#queue.filter((test) => !this.#start(test) && now - test.asked < REQUEST_TIMEOUT);
   }
 
   /** Makes Jobs as KEDA's default strategy does. */

@@ -83,10 +83,8 @@ export function table(triggers: TriggerStatus[], marks: Marks, asOf: string): Ht
 function healthLine(trigger: TriggerStatus, since: (time: string) => string): Content {
   const { health = "sound", healthSince, lastDelivery, standIns = [] } = trigger;
   const state = health === "sound" ? [] : [
-    `${BADGES[health]} since ${healthSince!.slice(0, 16).replace("T", " ")} UTC.`,
-    lastDelivery
-      ? `Its last Node came ${since(lastDelivery)} ago.`
-      : "The scaler has seen no Node of it come.",
+    `${BADGES[health]} since ${healthSince!.slice(11, 16)} UTC.`,
+    lastDelivery ? `Its last Node came ${since(lastDelivery)} ago.` : "No Node has been seen to come.",
   ];
   const sentences = [...state, ...standIns.length > 0 ? [`Standing in: ${listed(standIns)}.`] : []];
   return sentences.length > 0 && html`<small class="health">${sentences.join(" ")}</small>`;
