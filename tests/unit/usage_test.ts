@@ -58,6 +58,21 @@ Deno.test("requests that time out are counted apart, and lengthen no other pool'
   assert.partialDeepStrictEqual(result.estimates[0].pools, { firefox: { count: 0, abandoned: 6 } });
 });
 
+Deno.test("a request that nothing can run lends its age to no test on a static Node", async () => {
+  const safari = { browserName: "safari" };
+  const result = await account({
+    seed: 1,
+    pools: [poolOf("chrome")],
+    statics: [{ stereotype: safari, slots: 3 }],
+    suites: [
+      suiteOf("web", 3, 10, { capabilities: { ...safari, "se:team": "web" } }),
+      suiteOf("api", 2, 1, { capabilities: { browserName: "opera" } }),
+    ],
+  });
+  assertAccurate(result, "in no pool");
+  assert.partialDeepStrictEqual(result.estimates[0].unowned, { count: 30, abandoned: 2 });
+});
+
 Deno.test("the pools and the remainder add up to the Grid's Node time, though two pools count one Node", async () => {
   const unnamed = { kind: "replica", named: false };
   const { world, estimates: [{ nodeSeconds, unowned }] } = await account({
