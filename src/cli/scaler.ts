@@ -49,7 +49,7 @@ export async function startScaler(settings: Settings, now: Clock = () => perform
   );
   const planner = new Planner({ snapshots, roster, events, now, deadline });
   const polls = { defaults: settings, roster, planner, events, now };
-  const watch = new Watch(events, roster, now);
+  const watch = new Watch(events, roster, now, settings.usageTag);
   const service = new ScalerService({
     poll: (ref, method) => answerPoll(ref, method, polls),
     onCall: (method, status) => events.emit("call", { method, status }),

@@ -24,7 +24,11 @@ export function logChanges(events: Events, now: Clock): void {
   }
   events.on("refusal", ({ label, error }) => logRefusal(label, error));
 
-  events.on("outcome", ({ poller: { label, outcome }, previous }) => {
+  function logRecovery(target: GridTarget): void {
+    if (failing.delete(gridKey(target))) log.info("Grid has recovered", { grid: target.name });
+  }
+
+  events.on("outcome", ({ poller: { label, outcome, reading }, previous }) => {
     if (outcome instanceof ScalerError) {
       if (outcome.reason === "limit" && isOwnFault(outcome)) return logRefusal(label, outcome);
       if (isOwnFault(outcome) && !(isOwnFault(previous) && previous.reason === outcome.reason)) {
@@ -32,6 +36,8 @@ export function logChanges(events: Events, now: Clock): void {
       }
       return;
     }
+    // A trigger may get its number from the snapshot of another's credentials, and then no query of its own succeeds.
+    if (previous instanceof GridError && !(reading instanceof ScalerError)) logRecovery(reading.target);
     if (isOwnFault(previous)) log.info("trigger has recovered", { ...label });
     const before = previous instanceof ScalerError ? undefined : previous?.metric;
     if (before === outcome!.metric) log.debug("metric unchanged", () => ({ ...label, ...outcome }));
@@ -61,7 +67,7 @@ export function logChanges(events: Events, now: Clock): void {
   events.on("query", ({ target, seconds, bytes, skipped }) => {
     const grid = target.name;
     log.debug("Grid queried", { grid, seconds, bytes });
-    if (failing.delete(gridKey(target))) log.info("Grid has recovered", { grid });
+    logRecovery(target);
     if (skipping.set(grid, skipped > 0) !== true && skipped > 0) {
       log.warn("queued requests cannot be read, and are not counted", { grid, skipped });
     }

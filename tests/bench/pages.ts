@@ -14,7 +14,7 @@ const NAMES = Array.from({ length: 1000 }, (_, i) => `selenium-node-chrome-${100
 /** How many of the pools have work. */
 const BUSY = Number(Deno.args[0] ?? NAMES.length);
 const PATHS = ["/", "/status.json", "/metrics"];
-const ROUNDS = 5;
+const ROUNDS = 7;
 /** Milliseconds between two readings of each path, and between two rounds of polls. */
 const [READ_EVERY, REST] = [5000, 3000];
 
@@ -76,6 +76,8 @@ async function measure(isRead) {
     for (const end = performance.now() + REST; performance.now() < end; await delay(10)) {
       checks.push(await timed(scaler.health));
     }
+    // By now all pools are in the plan, and so each gets its histogram and its tags.
+    grid.answer = responseAt(rounds.length + 60);
     rounds.push(await timed(() => Promise.all(NAMES.map((name) => scaler.poll(triggerOf(name), name)))));
   }
   await Promise.all(readers);

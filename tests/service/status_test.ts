@@ -206,7 +206,7 @@ Deno.test("a capability's value shows in no page, log or explain, unless it is p
   for (const text of outputs) {
     assert.match(text, /acme:id has one value in the request and another in the trigger/);
     assert.match(text, /acme:gpu is false in the request and true in the trigger/);
-    assert.match(text, /offer chrome, .*\(value hidden\)/);
+    assert.match(text, /chrome, .*acme:id \(.*hidden\)/);
     assert.doesNotMatch(text, /hunter|httpProxy/);
   }
 });

@@ -70,7 +70,7 @@ export const SUITES: Suite[] = [
   {
     team: "checkout",
     request: { ...CHROME, browserVersion: "130.0" },
-    threads: (minute) => minute > 51 ? 3 : 0,
+    threads: (minute) => minute > 55 ? 3 : 0,
   },
   {
     team: "search",

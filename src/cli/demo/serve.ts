@@ -23,10 +23,13 @@ export async function serveDemo(): Promise<never> {
   async function step(turn: number): Promise<void> {
     cluster.advance(time);
     const polling = Object.entries(DAY_POOLS).filter((_, i) => turn === 0 || i % 3 === turn % 3);
-    await Promise.allSettled(polling.map(async ([name, { metadata }]) => {
-      const { metric } = await client.poll({ namespace: "selenium", name, scalerMetadata: metadata });
-      cluster.scale(name, metric);
-    }));
+    for (const [name, { metadata }] of polling) {
+      // As for KEDA, a poll that fails changes nothing.
+      const answer = await client.poll({ namespace: "selenium", name, scalerMetadata: metadata }).catch(
+        () => {},
+      );
+      if (answer) cluster.scale(name, answer.metric);
+    }
   }
 
   let turn = 0;

@@ -44,32 +44,39 @@ function card<T>(words: Record<string, string>, items: T[], show: (item: T) => H
   `;
 }
 
-function finding({ type, count, subject, problem, fix, triggers, grid }: Finding & { grid?: string }): Html {
+function finding(
+  { type, count, subject, problem, fix, triggers, docs, grid }: Finding & { grid?: string },
+): Html {
   // Pools that get an error from their Grid have no rows.
   const names = type.endsWith("-failing") ? [] : triggers;
-  const rows = links(names.filter((name) => name !== subject), `${type} ${subject}`);
+  const { words, more } = withLinks(subject, names, `${type} ${subject}`);
   const amount = plural(count, FINDING_TYPES[type].unit) + (grid ? ` · ${grid}` : "");
   return html`
     <div class="finding">
-      <p><b>${names.includes(subject)
-        ? link(subject, type)
-        : subject}</b> <span class="dim">${amount}${rows}</span></p>
+      <p><b>${words}</b> <span class="dim">${amount}${more}</span></p>
       <dl>
         <dt>Why</dt>
         <dd>${withCode(problem)}</dd>
         <dt>Fix</dt>
-        <dd>${withCode(fix)}</dd>
+        <dd>${withCode(fix)} ${docs && html`<span class="dim">See ${docs}.</span>`}</dd>
       </dl>
     </div>
   `;
 }
 
 function note({ text, triggers }: Note): Html {
-  // A note about one pool begins with its name, which then serves as the link.
-  const first = triggers.find((name) => text.startsWith(`${name} `));
-  const rows = links(triggers.filter((name) => name !== first), "note");
-  const words = [first && link(first, "note"), withCode(text.slice(first?.length))];
-  return html`<p class="finding">${words}<span class="dim">${rows}</span></p>`;
+  const { words, more } = withLinks(text, triggers, "note");
+  return html`<p class="finding">${words}<span class="dim">${more}</span></p>`;
+}
+
+/** Makes the pools' names in the text links to their rows. `more` has the links of the first few that it lacks. */
+function withLinks(text: string, names: string[], key: string): { words: Content; more: Content } {
+  const link = (name: string): Html => html`<a href="#${idOf(name)}" data-key="${key} ${name}">${name}</a>`;
+  const parts = text.split(/(,? )/);
+  return {
+    words: parts.map((part) => names.includes(part) ? link(part) : part),
+    more: names.slice(0, SHOWN).filter((name) => !parts.includes(name)).map((name) => [" · ", link(name)]),
+  };
 }
 
 /** Commands stand between backticks. */
@@ -77,19 +84,8 @@ function withCode(text: string): Content {
   return text.split(/`([^`]+)`/).map((part, i) => i % 2 === 1 ? html`<code>${part}</code>` : part);
 }
 
-function link(name: string, key: string): Html {
-  return html`<a href="#${idOf(name)}" data-key="${key} ${name}">${name}</a>`;
-}
-
-function links(names: string[], key: string): Content {
-  return names.slice(0, SHOWN).map((name) => [" · ", link(name, key)]);
-}
-
 /** The lack of findings is good news only where the scaler could look. */
 function noFindings({ grids, uptimeSeconds }: Status): Html {
-  if (grids.some(({ triggers }) => triggers.some(({ health = "sound" }) => health !== "sound"))) {
-    return html`<p class="card noted">None, but not every pool is sound. Those that are not head the table.</p>`;
-  }
   const text = grids.length > 0
     ? "None. The scaler sees nothing that blocks tests or wastes money."
     : uptimeSeconds * 1000 < SILENCE

@@ -57,7 +57,7 @@ function summary(lead: string, lines: Html[]): Content {
 /** The gravest mark of each pool that has one. The pool that is nearest to a stray request is not at fault. */
 function marksOf({ findings, notes }: Verdict, triggers: TriggerStatus[]): Marks {
   const all = [
-    ...findings.filter((finding) => !("stray" in finding)),
+    ...findings.filter(({ stray }) => !stray),
     ...notes.map((note) => ({ ...note, effect: "noted" as const })),
     ...triggers.flatMap(({ name, health = "sound" }) =>
       health === "sound" ? [] : { effect: health, triggers: [name] }
