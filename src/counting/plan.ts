@@ -76,10 +76,15 @@ export function plan(
   const before = new Set(nodeIds);
   const isNew = ({ id }: GridNode): boolean => nodeIds !== undefined && !before.has(id);
 
-  const owners = pools.map((pool) => {
-    return { ...pool, ownership: pool.past?.ownership, hasAsked: hasAsked(pool.past?.deliveries, now) };
-  });
-  const holdings = holdingsOf(groups, owners, isNew, now);
+  const owners = pools.map(({ namespace, name, triggers, past }) => ({
+    namespace,
+    name,
+    triggers,
+    ownership: past?.ownership,
+    isNewcomer: !past?.wasWarm,
+    hasAsked: hasAsked(past?.deliveries, now),
+  }));
+  const holdings = holdingsOf(groups, owners, isNew, warmingUp, now);
   const members = pools.map((pool, index) =>
     memberOf(pool, index, holdings[index]!, { isNew, wasFailing }, now)
   );

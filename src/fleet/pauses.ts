@@ -1,4 +1,4 @@
-/** Milliseconds between two looks at the clock. */
+/** Milliseconds between two readings of the clock. */
 const TICK = 250;
 /** Milliseconds without a tick that count as a pause. */
 const PAUSE = 1500;

@@ -52,10 +52,19 @@ function loop(name, options, check, seeds = SEEDS) {
   });
 }
 
-loop("five Deployments in five namespaces count only their own replicas", {
-  pools: [0, 1, 2, 3, 4].map((i) => replicas(`v${i}`, version(`13${i}.0`), { namespace: `team-${i}` })),
-  suites: [0, 1, 2, 3, 4].map((i) => long(5, version(`13${i}.0`), 120 * i)),
-}, (world) => assert.deepEqual(podsOf(world), [5, 5, 5, 5, 5]));
+for (const [naming, prefix] of [["as", "v"], ["unlike", "nodes"]]) {
+  loop(
+    `five Deployments in five namespaces, named ${naming} their ScaledObjects, count only their own replicas`,
+    {
+      pools: [0, 1, 2, 3, 4].map((i) =>
+        replicas(`v${i}`, version(`13${i}.0`), { namespace: `team-${i}`, deployment: prefix + i })
+      ),
+      suites: [0, 1, 2, 3, 4].map((i) => long(5, version(`13${i}.0`), 120 * i)),
+      events: [[300, ({ scalers }) => scalers[0].restart()]],
+    },
+    (world) => assert.deepEqual(podsOf(world), [5, 5, 5, 5, 5]),
+  );
+}
 
 for (const metadata of [version("139.0"), PLAIN]) {
   loop(

@@ -127,6 +127,14 @@ const MISHAPS = {
     pools: [replicas("pinned", version("140.0"), { deployment: "nodes", image: version("141.0") })],
     suites: [long(7)],
   },
+  "the same, while a pool of another namespace describes that image": {
+    pools: [
+      replicas("pinned", version("140.0"), { deployment: "nodes", image: version("141.0") }),
+      pool("other", { ...version("141.0"), counting: "keda" }, { namespace: "other" }),
+    ],
+    suites: [long(7)],
+    events: [[400, ({ scalers }) => scalers[0].restart()]],
+  },
   "a static Node without downloads registers after a scale-up": {
     pools: [replicas("chrome", PLAIN, { deployment: "nodes", image: { ...PLAIN, ...DOWNLOADS } })],
     statics: [{ stereotype: PLAIN, slots: 1, start: 100 }],

@@ -31,13 +31,19 @@ interface Guess {
   readonly best: Owner[];
   /** All that describe them; or for replicas that none describes, those of their browser. */
   readonly possible: Owner[];
+  /** None of those describes them, and a pool of another namespace does, or may. */
+  readonly isLongShot: boolean;
 }
 
-/**
- * @param isTaken They bear the name of a pool in another namespace. Then a description alone gives no claim to them,
- *   unless KEDA's number would count them too.
- */
-export function guessAt(group: SlotGroup, owners: Owner[], isTaken: boolean): Guess {
+/** What the pools of other namespaces make of a group of slots. */
+export interface Claims {
+  /** They bear a pool's name. Then a description alone gives no claim to them, unless KEDA's number would count them. */
+  readonly isTaken: boolean;
+  /** A pool describes them, or one that has not polled yet may. */
+  readonly isDescribed: boolean;
+}
+
+export function guessAt(group: SlotGroup, owners: Owner[], { isTaken, isDescribed }: Claims): Guess {
   const { stereotype, workload } = group;
   const descriptions = owners.flatMap((owner) =>
     owner.triggers.map((trigger) => {
@@ -57,7 +63,7 @@ export function guessAt(group: SlotGroup, owners: Owner[], isTaken: boolean): Gu
   const possible = descriptions.length > 0 || isTaken || !workload
     ? [...new Set(descriptions.map(({ owner }) => owner))]
     : owners.filter((owner) => owner.triggers.some((trigger) => browserAgrees(trigger, stereotype)));
-  return { group, best, possible };
+  return { group, best, possible, isLongShot: isDescribed && descriptions.length === 0 };
 }
 
 /** Gives each group to the pools that describe it best, and to those that may have asked for it. */
@@ -71,11 +77,13 @@ export function giveByGuess(
     if (workload) best.forEach((owner) => deployments.getOrInsert(owner, new Set()).add(workload.name));
   }
   const hasNamed = (owner: Owner): boolean => holdings.get(owner)!.named.length > 0;
-  for (const { group, best, possible } of guesses) {
+  for (const { group, best, possible, isLongShot } of guesses) {
     // A pool has one Deployment. If these would be its second, they may belong to a pool that has none.
     const isSecond = group.workload &&
       best.some((owner) => deployments.get(owner)!.size > 1 || hasNamed(owner));
     for (const owner of possible) {
+      // A pool that has pods which it does describe leaves these to the other namespace.
+      if (isLongShot && (hasNamed(owner) || deployments.has(owner))) continue;
       const holding = holdings.get(owner)!;
       const adopted = (group.workload ? adoptDeployment : adoptNodes)(group, owner, holding, isNew);
       const takesAll = best.includes(owner) || (isSecond && !hasNamed(owner) && !deployments.has(owner));
@@ -106,9 +114,8 @@ function adoptDeployment(
 ): SlotGroup[] {
   const { name } = group.workload!;
   const hasGrown = ({ slots }: SlotGroup): boolean => slots.some(({ node }) => isNew(node));
-  const mayBeOwn = owner.ownership
-    ? owner.ownership.adopted.has(name) || (owner.hasAsked && hasGrown(group))
-    : holding.named.length === 0;
+  const mayBeOwn = owner.ownership?.adopted.has(name) || (owner.hasAsked && hasGrown(group)) ||
+    (owner.isNewcomer && holding.named.length === 0);
   // A pod that comes with the pool's name shows that its pods are not these.
   if (!mayBeOwn || holding.named.some(hasGrown)) return [];
   holding.ownership.adopted.set(name, undefined);

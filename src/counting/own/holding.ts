@@ -20,6 +20,8 @@ export interface Owner {
   readonly triggers: readonly Trigger[];
   /** Undefined for a pool that is in its first plan. */
   readonly ownership: Ownership | undefined;
+  /** It has not yet been in a plan after a warm-up, so Nodes that are already there may be its own. */
+  readonly isNewcomer: boolean;
   /** A Node that comes now can be one that it asked for. */
   readonly hasAsked: boolean;
 }

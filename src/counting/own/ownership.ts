@@ -19,6 +19,7 @@ export function holdingsOf(
   groups: readonly SlotGroup[],
   owners: readonly Owner[],
   isNew: (node: GridNode) => boolean,
+  warmingUp: boolean,
   now: number,
 ): Holding[] {
   const workloads = new Set(groups.map(({ workload }) => workload?.name));
@@ -41,6 +42,13 @@ export function holdingsOf(
   // A Job's pod bears its ScaledJob's name, so only a trigger that has no resource can own any other.
   const open = groups.filter(({ workload }) => workload?.kind !== "job" || byName.has(""));
 
+  const described = new Set(
+    open.filter((group) =>
+      takers.get(group)!.length === 0 &&
+      owners.some(({ triggers }) => triggers.some((trigger) => describes(trigger, group.stereotype)))
+    ),
+  );
+
   // Each namespace is judged by itself, so that no trigger can take away the Nodes of another's pool.
   for (const [namespace, neighbours] of Map.groupBy(owners, ({ namespace }) => namespace)) {
     const guesses = open.flatMap((group) => {
@@ -51,7 +59,10 @@ export function holdingsOf(
         return named.length > 0 ? !holding.ownership.namedKind : mayTake(owner, holding, group);
       });
       const isSettled = candidates.length === 0 || named.some((taker) => taker.namespace === namespace);
-      return isSettled ? [] : guessAt(group, candidates, named.length > 0);
+      return isSettled ? [] : guessAt(group, candidates, {
+        isTaken: named.length > 0,
+        isDescribed: warmingUp || described.has(group),
+      });
     }).filter(({ possible }) => possible.length > 0);
     giveByGuess(guesses, holdings, isNew);
   }
