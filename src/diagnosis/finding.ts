@@ -47,23 +47,19 @@ export interface Finding {
 export function worded(symptom: Symptom, shownKey?: string, risks?: Risk[]): Finding {
   const { type, effect = FINDING_TYPES[type].effect, triggers, about, evidence, remedies } = symptom;
   const isRequest = FINDING_TYPES[type].unit === "request";
+  // Where values are hidden, the first thing to do is to find out what they are.
   const query: Remedy[] = about && isRequest && hidesValues(about, shownKey) ? [{ is: "read-queue" }] : [];
-  const differences = about ? differencesOf(about, shownKey) : [];
+  const steps = [...query, ...remedies].map((remedy) => say(REMEDIES, remedy));
   const edits = remedies.flatMap((remedy) => "edits" in remedy ? remedy.edits : []);
-  const compared = describeDifferences(
-    differences,
-    isRequest ? "in the request" : "on the Node",
-    about?.where,
-  );
+  const differences = about ? differencesOf(about, shownKey) : [];
+  const here = isRequest ? "in the request" : "on the Node";
   return {
     type,
     effect,
     count: countOf(symptom),
     subject: subjectOf(symptom, shownKey),
-    problem: [say(EVIDENCE, evidence), ...compared].join(" "),
-    fix: [...[...query, ...remedies].map((it) => say(REMEDIES, it)), ...cautionsFor(remedies, risks)].join(
-      " ",
-    ),
+    problem: [say(EVIDENCE, evidence), ...describeDifferences(differences, here, about?.where)].join(" "),
+    fix: [...steps, ...cautionsFor(remedies, risks)].join(" "),
     docs: `docs/troubleshooting.md#${type}`,
     triggers,
     ...about && { browser: printable(about.kinds[0]!.name) },

@@ -64,13 +64,12 @@ const OF_MANIFESTS = [
   "paused paused",
   "at-maximum full",
   "combined-triggers two[0],two[1]",
-  "strategy bare",
   "strategy cron[0]",
   "metric-type value",
   "ignored-key keys",
 ];
 
-const OF_ONE_LOOK = [...OF_MANIFESTS, "unclaimed ", "will-not-run outdated", "activation-threshold held"];
+const OF_ONE_SNAPSHOT = [...OF_MANIFESTS, "unclaimed ", "will-not-run outdated", "activation-threshold held"];
 
 const named = (findings) =>
   findings.map(({ type, triggers }) => `${type} ${triggers}`.replaceAll("test/", ""));
@@ -151,7 +150,7 @@ Deno.test("each cause, planted behind the real Grid, is named", async (t) => {
     const { grids: [{ findings }] } = await explain("-f", "-", "--url", grid.url);
     assert.deepEqual(
       new Set(named(findings)),
-      new Set(OF_ONE_LOOK),
+      new Set(OF_ONE_SNAPSHOT),
     );
   });
 
@@ -166,11 +165,11 @@ Deno.test("each cause, planted behind the real Grid, is named", async (t) => {
       command.replace("http://localhost:4444/graphql", grid.url).replace("grid.json", file),
     ]);
     const { grids: [{ findings }] } = await explain("-f", "-", "--snapshot", file);
-    assert.deepEqual(new Set(named(findings)), new Set(OF_ONE_LOOK));
+    assert.deepEqual(new Set(named(findings)), new Set(OF_ONE_SNAPSHOT));
   });
 
   await t.step("by the running scaler, from the calls and the Grid alone", async () => {
-    // Few looks catch the relay's request, so after a run of misses its finding must build up again.
+    // Few polls catch the relay's request, so after a run of misses its finding must build up again.
     await until("the relay's finding", async () => {
       await pass(5, POLLING);
       return named((await status()).grids[0].findings).includes("unused-slots relay");

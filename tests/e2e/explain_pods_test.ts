@@ -1,5 +1,5 @@
 // `explain` on objects from a real API server. KEDA makes the Jobs, Kubernetes' own controllers and scheduler make
-// and place the pods, and the test writes the statuses that a kubelet would. Each printed cure is carried out.
+// and place the pods, and the test writes the statuses that a kubelet would. Each printed command is carried out.
 import assert from "node:assert/strict";
 import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { example, needing, startCluster } from "../support/cluster.ts";
@@ -9,7 +9,7 @@ import { cli, runScaler } from "../support/scaler.ts";
 
 const WITHIN = 120_000;
 const PODS = "/api/v1/namespaces/selenium/pods";
-const KINDS = "scaledjobs,scaledobjects,deployments,pods,resourcequotas";
+const KINDS = "scaledjobs,scaledobjects,deployments,jobs,pods,resourcequotas,limitranges";
 const LONG_AGO = new Date(Date.now() - 600_000).toISOString();
 const RUNNING = { running: { startedAt: LONG_AGO } };
 
@@ -41,6 +41,7 @@ Deno.test(needing("explain reads pods", "KEDA_CRDS", "KEDA_OPERATOR"), async (t)
     const [{ spec }, target] = objects;
     const pod = (spec.jobTargetRef ?? target.spec).template.spec;
     pod.containers[0].env.push({ name: "SE_REGISTRATION_SECRET", value: "hunter2" });
+    delete pod.containers[0].resources.limits;
     pod.containers[0].resources.requests = { cpu: "1000m", memory: "2048Mi" };
     spec.maxReplicaCount = 2;
     edit(pod, spec);
@@ -91,7 +92,8 @@ Deno.test(needing("explain reads pods", "KEDA_CRDS", "KEDA_OPERATOR"), async (t)
     assert.deepEqual(findings.map(({ type }) => type), types, stdout);
     return findings[0];
   }
-  const paste = ({ fix }) => mustRun(["sh", "-c", fix.match(/kubectl .*/)[0]], { env: { KUBECONFIG } });
+  const paste = ({ fix }) =>
+    mustRun(["sh", "-c", fix.match(/`(kubectl [^`]* (?:delete|patch) [^`]*)`/)[1]], { env: { KUBECONFIG } });
   const step = (name, body) =>
     t.step(name, async () => {
       try {
@@ -134,7 +136,7 @@ Deno.test(needing("explain reads pods", "KEDA_CRDS", "KEDA_OPERATOR"), async (t)
     assert.ok(found.problem.includes(`ImagePullBackOff: ${waiting.message}`), found.problem);
 
     await pool("image");
-    await paste(found);
+    await paste(await finding(["dead-jobs"]));
     await podsOf("image", 2, ({ spec }) => !spec.containers[0].image.includes("chrom:"));
     await finding([]);
   });
@@ -148,7 +150,7 @@ Deno.test(needing("explain reads pods", "KEDA_CRDS", "KEDA_OPERATOR"), async (t)
       lastState,
     });
     const { problem, fix } = await finding(["crashing"]);
-    assert.match(`${problem} ${fix}`, /CrashLoopBackOff, OOMKilled, exit code 137.*raise .*limits.memory/);
+    assert.match(`${problem} ${fix}`, /CrashLoopBackOff, OOMKilled, exit code 137.*Raise .*limits.memory/);
 
     await ctl(["set", "resources", "deployment/crash", "--limits=memory=4Gi"]);
     const [pod] = await podsOf("crash", 1, ({ status }) => status.phase === "Pending");
@@ -158,7 +160,7 @@ Deno.test(needing("explain reads pods", "KEDA_CRDS", "KEDA_OPERATOR"), async (t)
     await finding([]);
   });
 
-  await step("running but never registered; the cure spares the Job beside it that runs a test", async () => {
+  await step("running but never registered; no Job is to be deleted, even after an edit", async () => {
     show("mute", 2);
     await pool("mute", (pod) => pod.containers[0].env[0].value = "no-such-hub");
     const [busy, mute] = await podsOf("mute", 2);
@@ -166,28 +168,24 @@ Deno.test(needing("explain reads pods", "KEDA_CRDS", "KEDA_OPERATOR"), async (t)
     await ready(busy);
     show("mute", 1, [nodeOf(busy, "mute", 1)]);
     const found = await finding(["not-registered"]);
-    assert.match(found.fix, new RegExp(`SE_EVENT_BUS_HOST.* logs ${mute.metadata.name} -c node`));
+    assert.match(found.fix, new RegExp(`logs ${mute.metadata.name} -c node.* SE_EVENT_BUS_HOST`));
 
     await pool("mute");
-    await paste(await finding(["dead-jobs"]));
-    await podsOf("mute", 1, ({ status }) => status.phase === "Pending");
-    assert.ok(!(await api("GET", `${PODS}/${busy.metadata.name}`)).metadata.deletionTimestamp);
-    await finding([]);
+    assert.doesNotMatch((await finding(["not-registered"])).fix, /delete/);
   });
 
   await step("a sidecar that outlives its Node", async () => {
     const video = { name: "video", image: "selenium/video" };
     show("linger", 1);
-    await pool("linger", (pod) => pod.containers.push(video));
+    await pool("linger", (pod, spec) => {
+      pod.containers.push(video);
+      spec.maxReplicaCount = 1;
+    });
     const terminated = { reason: "Completed", exitCode: 0, finishedAt: LONG_AGO };
     await report(await podsOf("linger", 1), "Running", [{ terminated }, RUNNING]);
     const found = await finding(["lingering-pods"]);
-    assert.match(found.fix, /^move video to initContainers with restartPolicy: Always/);
-
-    await pool("linger", (pod) => pod.initContainers = [{ ...video, restartPolicy: "Always" }]);
-    await paste(found);
-    await podsOf("linger", 1, ({ spec }) => spec.initContainers);
-    await finding([]);
+    assert.match(found.fix, /^Move video to initContainers with restartPolicy: Always/);
+    assert.doesNotMatch(found.fix, /delete/);
   });
 
   await step("at the maximum, with Jobs that are still starting", async () => {
@@ -214,10 +212,8 @@ Deno.test(needing("explain reads pods", "KEDA_CRDS", "KEDA_OPERATOR"), async (t)
     await pool("starved");
     await until("its Jobs", async () => (await cluster.jobsOf("starved")).length === 2, WITHIN);
     const found = await finding(["quota"]);
-    assert.match(
-      found.problem,
-      /pods: 3 of 3 and requests.memory: 6Gi of 7Gi; .* 2 idle Nodes of selenium\/spares/,
-    );
+    assert.match(found.problem, /pods: 3 of 3 and requests.memory: 6Gi of 7Gi/);
+    assert.match(found.fix, /^Spare Nodes of selenium\/spares hold/);
 
     await paste(found);
     await podsOf("starved", 2);

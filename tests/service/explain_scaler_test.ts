@@ -72,6 +72,15 @@ Deno.test("a trigger that does not poll comes first, and its requests are not sa
   assert.doesNotMatch(both, /No findings|add a pool/);
 });
 
+Deno.test("a value that only the cluster knows hides none of the running scaler's findings", async () => {
+  using grid = await fakeGrid(sampleResponse([], [linux("99")]));
+  await using scaler = await scalerWithClock(grid.url);
+  for (scaler.clock.seconds of [0, 40, 70, 100]) await scaler.metric(linux("131.0"), "chrome");
+  const input = yaml([scaledJob("chrome", { ...CHROME, browserVersionFromEnv: "VERSION" })]);
+  const { stdout } = await ask(`http://${scaler.httpAddress}`, ["-f", "-", "--json"], { input });
+  assert.deepEqual(summary(JSON.parse(stdout).grids[0].findings), ["unclaimed 1 test/chrome"]);
+});
+
 Deno.test("a wrong address, or an answer that is no status, is one line and exit code 2", async () => {
   await using scaler = await runScaler();
   using other = await fakeGrid(queueOf(0));

@@ -230,6 +230,12 @@ Deno.test("requests of several teams with no pool: values are counted, and shown
   assert.deepEqual([subject, stray], ["chrome, acme:team (20 different values, hidden)", true]);
   assert.match(fix, /curl .*sessionQueueRequests/);
   assert.doesNotMatch(JSON.stringify([await scaler.findings(), scaler.logs()]), /hunter|search/);
+
+  await using tagged = await watched(sampleResponse([], queue), { USAGE_TAG: "acme:team" });
+  await tagged.pass(100, pools);
+  const [shown] = await tagged.findings();
+  assert.equal(shown.subject, 'chrome, acme:team "search", "hunter0", "hunter1" and 17 more');
+  assert.doesNotMatch(shown.fix, /curl/);
 });
 
 Deno.test("two broken pools: each request is counted once, both stay named, and the time is true", async () => {

@@ -24,7 +24,7 @@ async function watchWorld(options, onStatus, tail = 0) {
     for (const { roster } of world.scalers) {
       const watch = watches.getOrInsertComputed(roster, () => new Watch(events, roster, now));
       watch.stop();
-      onStatus(statusOf({ roster, watch, now }), world);
+      onStatus(statusOf({ roster, watch, ledgerOf: () => undefined, now }), world);
     }
     world.at(world.now + (world.grid.queue.length > 0 ? 5 : 30), read);
   });

@@ -1,8 +1,11 @@
 // What must hold for every finding, tried on random pools, pods and queues whose true past the test knows.
 import assert from "node:assert/strict";
+import { ScalerError } from "../../src/base/errors.ts";
 import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
 import { reportOn } from "../../src/cli/explain/counted.ts";
 import { readTrigger } from "../../src/cli/explain/trigger.ts";
+import { worded } from "../../src/diagnosis/finding.ts";
+import { failedPoll } from "../../src/diagnosis/grid/failures.ts";
 import { FINDING_TYPES } from "../../src/diagnosis/types.ts";
 import { REMEDIES } from "../../src/diagnosis/words/remedies.ts";
 import { findTriggers } from "../../src/manifests/triggers.ts";
@@ -211,6 +214,15 @@ Deno.test("of all the remedies that there are, only the one for unstarted Jobs e
     /delet|\bkill|rollout restart|kubectl drain/i.test(REMEDIES[name])
   );
   assert.deepEqual(ending, ["delete-jobs"]);
+});
+
+Deno.test("a failed poll blames the Grid only for the Grid's faults, and names few of 138 pools", () => {
+  const pools = Array.from({ length: 138 }, (_, i) => `p${i}`);
+  const found = ["timeout", "overload", "internal"].map((reason) =>
+    worded(failedPoll(pools, new ScalerError(reason, "why")))
+  );
+  assert.deepEqual(found.map(({ type }) => type), ["grid-failing", "scaler-failing", "scaler-failing"]);
+  assert.deepEqual([found[0].count, found[0].subject], [138, "p0, p1, p2 and 135 more"]);
 });
 
 Deno.test("each type of finding has a heading in the manual, and each file that a remedy names is there", () => {

@@ -335,11 +335,18 @@ const quota = (key, hard, used, spec) => ({
 });
 
 testFindings("a pod", {
-  "that is stuck settles why no Node comes, and its Job is to be deleted after the cure": [
+  "that is stuck settles why no Node comes, and its Job is left until the template is corrected": [
     [pool(), waiting("ErrImagePull")],
     [],
     [LINUX],
-    /^image-not-pulled 1 .* Correct the image .* still stuck, delete them: `kubectl -n qa delete job a-bbbbb`/,
+    /^image-not-pulled 1 .* Correct the image .* run explain again(?!.*delete)/,
+  ],
+  "that was evicted is no reason why none comes now": [
+    [pool({ maxReplicaCount: "1" }), { ...failed, status: { ...failed.status, reason: "Evicted" } }],
+    [],
+    times(2),
+    /^evicted 1 /,
+    /^at-maximum 2 /,
   ],
   "that may be on its way settles nothing": [
     [pool(), running(20)],

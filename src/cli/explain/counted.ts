@@ -27,6 +27,7 @@ export function reportOn(
       nodes: it.plan.census.present,
       idle: it.plan.census.ready,
     })),
+    absent: triggers.filter((it) => !isCountable(it)),
     onGrid: new Set(snapshot.nodes.map(({ pod }) => pod)),
   }, shownKey);
 

@@ -1,8 +1,8 @@
 // The one pipeline of `explain`. A Grid or a running scaler gives a sight, the manifests add to it and settle its
 // guesses, and the rest is put into words.
 import type { Demand } from "../../counting/size/number.ts";
-import { isCountable, type Load, type Resource, type WrittenTrigger } from "../../diagnosis/cluster/facts.ts";
-import { forBuiltIn, loadFaults, manifestFaults } from "../../diagnosis/cluster/review.ts";
+import { type Load, type Resource, type WrittenTrigger } from "../../diagnosis/cluster/facts.ts";
+import { forBuiltIn, loadFaults, manifestFaults, withholdsNodes } from "../../diagnosis/cluster/review.ts";
 import { isSettled } from "../../diagnosis/cluster/settled.ts";
 import { type Finding, worded } from "../../diagnosis/finding.ts";
 import { sorted, type Symptom } from "../../diagnosis/symptom.ts";
@@ -48,27 +48,25 @@ export interface Sight {
   readonly loads: Load[];
   /** The pods' names of the Grid's Nodes, as far as they are known. */
   readonly onGrid: ReadonlySet<string>;
-  /** The triggers that do not poll the running scaler, and the names by which it knows the others. */
-  readonly silent?: WrittenTrigger[];
+  /** The triggers that have no part in its numbers. */
+  readonly absent: WrittenTrigger[];
+  /** The names by which a running scaler knows the triggers. */
   readonly aliases?: [string, WrittenTrigger][];
 }
 
 /** Also gives the test by which a running scaler's own findings stand or are dropped. */
 export function judge(
   triggers: WrittenTrigger[],
-  { symptoms, loads, onGrid, silent = [], aliases = [] }: Sight,
+  { symptoms, loads, onGrid, absent, aliases = [] }: Sight,
   shownKey?: string,
 ): Required<Findings> & { stands(finding: Finding): boolean } {
   const byName = new Map([...aliases, ...triggers.map((it) => [it.name, it] as const)]);
   const resourcesOf = (names: string[]): Resource[] =>
     names.flatMap((it) => byName.get(it)?.manifest.resource ?? []);
   const found = [...manifestFaults(triggers), ...loadFaults(loads, onGrid)];
-  const causes = found.filter((it) =>
-    (it.count !== undefined || it.type === "pods-refused") && it.standing !== "unsure"
-  );
-  const byResource = Map.groupBy(causes, ({ triggers }) => resourcesOf(triggers)[0]);
-  const uncounted = new Set([...triggers.filter((it) => !isCountable(it)), ...silent]
-    .flatMap(({ trigger }) => [trigger.browserName.toLowerCase(), trigger.sessionBrowserName.toLowerCase()]));
+  const byResource = Map.groupBy(found.filter(withholdsNodes), ({ triggers }) => resourcesOf(triggers)[0]);
+  const browsers = absent.flatMap(({ trigger }) => [trigger.browserName, trigger.sessionBrowserName]);
+  const uncounted = new Set(browsers.map((name) => name.toLowerCase()));
 
   function stands(finding: Finding): boolean {
     const resources = resourcesOf(finding.triggers);
@@ -77,18 +75,12 @@ export function judge(
   }
   function word(symptom: Symptom): Finding {
     const others = symptom.remedies.flatMap((it) => it.is === "no-thresholds" ? it.edits[0]!.of! : []);
-    const resources = resourcesOf([...symptom.triggers, ...others]);
+    const risks = resourcesOf([...symptom.triggers, ...others]).flatMap(({ risks }) => risks);
     const isBuiltIn = symptom.triggers.some((name) => byName.get(name)?.manifest.isBuiltIn);
-    return worded(
-      isBuiltIn ? forBuiltIn(symptom) : symptom,
-      shownKey,
-      resources.flatMap(({ risks }) => risks),
-    );
+    return worded(isBuiltIn ? forBuiltIn(symptom) : symptom, shownKey, risks);
   }
-  const { fault = [], unsure = [], advice = [] } = Object.groupBy(
-    sorted([...symptoms, ...found]),
-    (it) => it.standing ?? "fault",
-  );
+  const all = sorted([...symptoms, ...found]);
+  const { fault = [], unsure = [], advice = [] } = Object.groupBy(all, (it) => it.standing ?? "fault");
   const kept = (those: Symptom[]): Finding[] => those.map(word).filter(stands);
   return { findings: kept(fault), unsure: kept(unsure), advice: kept(advice), stands };
 }

@@ -44,7 +44,7 @@ export async function askScaler(
     loads: [...new Map(all.map((load) => [load.manifest.resource, load])).values()],
     // A scaler's status counts Nodes, and names none of their pods.
     onGrid: new Set(),
-    silent,
+    absent: [...silent, ...written.filter(({ manifest }) => manifest.problem)],
     aliases: triggers.flatMap((it) =>
       callersOf(it).map(({ row }): [string, WrittenTrigger] => [row.name, it])
     ),

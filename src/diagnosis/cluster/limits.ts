@@ -33,8 +33,8 @@ function causeIn(quota: Quota, missing: number, others: Load[]): Omit<Fault, "ty
     manifest.resource?.quotas.some((it) => it.name === name && it.namespace === namespace)
   ).map(({ name }) => name);
   const raise = { is: "raise-quota", namespace, name, hard: raised(limits, missing) } as const;
-  const evidence = { is: "full-quota", name, missing, full, spares } as const;
-  return { evidence, remedies: spares.length > 0 ? [{ is: "lower-spares" }, raise] : [raise] };
+  const evidence = { is: "full-quota", name, missing, full } as const;
+  return { evidence, remedies: spares.length > 0 ? [{ is: "lower-spares", pools: spares }, raise] : [raise] };
 }
 
 /** Raises every limit that so many more pods would pass, or the next one would stop them. */
@@ -49,14 +49,13 @@ function raised(limits: Quota["limits"], pods: number): Record<string, string> {
 /** Jobs that are still starting are among the new Nodes, so they need not be seen for this to hold. */
 export function atMaximum(load: Load, resource: Resource): Symptom[] {
   const { name, trigger: { spareNodes, maxNodes }, claimed, placed, newNodes: needed, spare, nodes } = load;
-  const { maxReplicaCount: most = Infinity, minReplicaCount: least = 0, kind, pods, pausedBy } = resource;
+  const { maxReplicaCount: most = Infinity, minReplicaCount: least = 0, kind, pausedBy } = resource;
   if (pausedBy || claimed === placed || needed === 0 || nodes + needed <= most) return [];
   // Spares and a ScaledJob's minimum come on top, and a pool with spares has about as many pods starting or ending.
   const value = (nodes + needed) * (spareNodes ? 2 : 1) + spare + (kind === "ScaledJob" ? least : 0);
   const edits: Edit[] = [{ in: "spec", key: "maxReplicaCount", value }];
   if (maxNodes === most) edits.push({ in: "metadata", key: "maxNodes", value: String(value) });
-  const others = pods.filter(({ hasEnded }) => !hasEnded).length - nodes;
-  const evidence = { is: "at-maximum", nodes, others, needed, most } as const;
+  const evidence = { is: "at-maximum", nodes, needed, most } as const;
   return [{
     type: "at-maximum",
     triggers: [name],

@@ -7,7 +7,10 @@ import { countsEndedJobs } from "./strategy.ts";
 
 type Faulty = Pod & { state: Exclude<Pod["state"], "leaving"> };
 
-/** For each state: the type of finding, the minutes for which a sound pod may be in it, and remedies that need only the pod. */
+/**
+ * For each state: the type of finding, the minutes for which a sound pod may be in that state, and the remedies.
+ * Those get the pod as their data.
+ */
 const STATES: Record<Faulty["state"], [FindingType, number, ...Remedy["is"][]]> = {
   "unschedulable": ["unschedulable", 0, "schedule"],
   "no-image": ["image-not-pulled", 0, "correct-image"],
@@ -62,6 +65,7 @@ function isEvicted({ state }: Faulty): boolean {
   return STATES[state][0] === "evicted";
 }
 
+/** Only such a Job is ever to be deleted. One whose Node has run may hold a test that the Grid no longer shows. */
 function isDead({ unstartedJob, outdatedIn }: Pod): boolean {
   return !!unstartedJob && !!outdatedIn;
 }
@@ -70,19 +74,17 @@ function isDead({ unstartedJob, outdatedIn }: Pod): boolean {
 function symptomOf(pods: Faulty[], pool: string, resource: Resource): Symptom {
   const [pod, names] = [pods[0]!, pods.map(({ name }) => name)];
   const affected = { triggers: [pool], count: pods.length, pods: names };
-  const jobs = [...new Set(pods.flatMap(({ unstartedJob }) => unstartedJob || []))].slice(
-    0,
-    JOBS_IN_A_COMMAND,
-  );
-  const deletion: Remedy[] = jobs.length > 0 ? [{ is: "delete-jobs", namespace: pod.namespace, jobs }] : [];
   if (isDead(pod)) {
+    const jobs = pods.slice(0, JOBS_IN_A_COMMAND).map(({ unstartedJob }) => unstartedJob);
     const evidence = { is: "old-template", quote: pod.quote, key: pod.outdatedIn! } as const;
-    return { type: "dead-jobs", ...affected, evidence, remedies: deletion };
+    const remedy = { is: "delete-jobs", namespace: pod.namespace, jobs } as const;
+    return { type: "dead-jobs", ...affected, evidence, remedies: [remedy] };
   }
   const [type, , ...cures] = STATES[pod.state];
   if (pod.state === "lingering" && countsEndedJobs(resource) && !resource.hasCronTrigger) {
     cures.push("recommended-job");
   }
+  if (pod.unstartedJob) cures.push("ask-again");
   const remedies = cures.map((is) => ({ ...pod, isJob: resource.kind === "ScaledJob", is }) as Remedy);
-  return { type, ...affected, evidence: { ...pod, is: pod.state }, remedies: [...remedies, ...deletion] };
+  return { type, ...affected, evidence: { ...pod, is: pod.state }, remedies };
 }

@@ -27,7 +27,7 @@ export function* resourceFaults(written: WrittenTrigger, resource: Resource): Ge
   }
   if (lacksDrain) {
     // KEDA stops a Deployment's pods as a matter of course, but a Job's pod is stopped only by an eviction.
-    const evidence = { is: "no-drain", hasHook: lacksDrain === "grace", isJob } as const;
+    const evidence = { is: "no-drain", hasHook: lacksDrain === "grace" } as const;
     yield {
       type: "no-drain",
       evidence,
@@ -53,15 +53,11 @@ export function* resourceFaults(written: WrittenTrigger, resource: Resource): Ge
   }
   if (metricType && (isJob || !/^AverageValue$/i.test(metricType))) {
     const multiplies = !isJob && /^Value$/i.test(metricType);
-    const [evidence, edit] = [{ is: "metric-type", metricType, multiplies }, {
-      in: "trigger",
-      key: "metricType",
-    }] as const;
     yield {
       type: "metric-type",
       effect: multiplies ? "wastes" : "blocks",
-      evidence,
-      remedies: [editing(edit)],
+      evidence: { is: "metric-type", metricType, multiplies },
+      remedies: [editing({ in: "trigger", key: "metricType" })],
     };
   }
 }

@@ -32,6 +32,11 @@ export function manifestFaults(triggers: WrittenTrigger[]): Symptom[] {
   return mindingThresholds(merged(found), triggers);
 }
 
+/** Whether it surely keeps its pool from getting Nodes. Those that count requests or Nodes do, but for an eviction. */
+export function withholdsNodes({ type, count, standing }: Symptom): boolean {
+  return type === "pods-refused" || (count !== undefined && type !== "evicted" && standing !== "unsure");
+}
+
 /** Why pools do not get the Nodes that they ask for. @param onGrid The pods' names of the Grid's Nodes. */
 export function loadFaults(loads: Load[], onGrid: ReadonlySet<string>): Symptom[] {
   return loads.flatMap((load) => {
@@ -39,7 +44,7 @@ export function loadFaults(loads: Load[], onGrid: ReadonlySet<string>): Symptom[
     if (!resource) return [];
     const found = [...podFaults(load, resource, onGrid), ...quotaFaults(load, resource, loads)];
     // A higher maximum is no cure while something else keeps the pool under the present one.
-    const isStuck = found.some(({ standing }) => standing !== "unsure") &&
+    const isStuck = found.some(withholdsNodes) &&
       load.nodes < (resource.maxReplicaCount ?? 0);
     return isStuck ? found : [...found, ...atMaximum(load, resource)];
   });

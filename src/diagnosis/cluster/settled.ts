@@ -6,7 +6,7 @@ import type { Resource } from "./facts.ts";
 export interface Known {
   /** The resources of the finding's triggers. */
   readonly resources: Resource[];
-  /** The types of the faults that the manifests and pods show of those resources. */
+  /** The types of the faults that are known to keep Nodes from the first of those. */
   readonly causes: FindingType[];
   /** The browsers of triggers that are not counted, in lower case. The empty one may be any. */
   readonly uncounted: ReadonlySet<string>;
@@ -17,11 +17,14 @@ export function isSettled(
   { type, count, browser, edits }: Finding,
   { resources, causes, uncounted }: Known,
 ): boolean {
-  // The trigger that is not counted may be the very one for these requests or Nodes.
-  if (browser !== undefined && (uncounted.has("") || uncounted.has(browser.toLowerCase()))) return true;
+  // A trigger that is not counted may be the very one for these requests or Nodes.
+  const mayHaveOwner = browser !== undefined && (uncounted.has("") || uncounted.has(browser.toLowerCase()));
   const isPaused = resources.some(({ pausedBy }) => pausedBy);
   const { kind, minReplicaCount: least = Infinity, hasCronTrigger } = resources[0] ?? { minReplicaCount: 0 };
   switch (type) {
+    case "unclaimed":
+    case "will-not-run":
+      return mayHaveOwner;
     case "no-new-nodes":
     case "too-few-nodes":
       return isPaused || causes.length > 0;
@@ -35,7 +38,7 @@ export function isSettled(
       return isPaused || (kind === "ScaledObject" && least > 0);
     case "uncounted-nodes":
       // The one about an inactive pool names no browser, and holds only for a pool that may go to zero.
-      return browser === undefined && least > 0;
+      return mayHaveOwner || (browser === undefined && least > 0);
     case "idle-nodes":
       return !!hasCronTrigger || count <= least;
     default:

@@ -18,7 +18,7 @@ export function idleNodes({ pools, watched }: Scene): Symptom[] {
     type: "idle-nodes",
     triggers: [name],
     count: census.ready - demand.spare,
-    evidence: { is: "idle", spare: demand.spare },
+    evidence: { is: "idle" },
     remedies: [
       census.kind === "job" ? { is: "end-idle-jobs" } : { is: "explain", namespace: pool.namespace },
     ],

@@ -23,62 +23,45 @@ export const CLUSTER_EVIDENCE = {
   "out-of-memory": quoted,
   "gave-up": (pod: Pod) => `${quoted(pod)} Its postStart hook reports that the Node did not register.`,
   "restarting": (pod: Pod) =>
-    `${quoted(pod)} docker-selenium's images exit with 0 even when ` +
-    "the Node fails or cannot register. A Node also exits after SE_DRAIN_AFTER_SESSION_COUNT sessions.",
+    `${quoted(pod)} docker-selenium's images exit with 0 even when the Node fails or cannot register. ` +
+    "A Node also exits after SE_DRAIN_AFTER_SESSION_COUNT sessions.",
   "evicted": ({ quote }: Pod) =>
     `Kubernetes says "${quote}". Nothing makes that eviction wait for a running test.`,
   "forced-out": ({ quote }: Pod) =>
     `Kubernetes says "${quote}". The kubelet did that itself, and waits for no test.`,
   "starting": ({ quote, age }: Pod) => `The pod has been in "${quote}" for ${duration(age)}.`,
   "registering": ({ quote, age }: Pod) =>
-    `The pod has been in "${quote}" for ${
-      duration(age)
-    }, and its Node has not registered. Its postStart hook ` +
-    "may be waiting for that, or the container may still be waiting for its image or a volume.",
+    `The pod has been in "${quote}" for ${duration(age)}, and its Node has not registered. Its postStart ` +
+    "hook may be waiting for that, or the container may still be waiting for its image or a volume.",
   "running": ({ container, quote, age }: Pod) =>
-    `The container ${container} has run for ${duration(age)}${
-      quote && ` ("${quote}")`
-    }, and its Node is not on ` +
-    "the Grid. It has not registered, or the Grid has restarted and forgotten it. Its test may still run, so leave the pod.",
+    `The container ${container} has run for ${duration(age)}${quote && ` ("${quote}")`}, and its Node ` +
+    "is not on the Grid. It has not registered, or the Grid has restarted and forgotten it. " +
+    "Its test may still run, so leave the pod.",
   "lingering": ({ container, quote, age }: Pod) =>
     `The Node exited ${duration(age)} ago ("${quote}"), but the container ${container} runs on, so the Job ` +
     "holds a place in the pool.",
   "old-template": ({ quote, key }: Texts<"quote" | "key">) =>
     `Kubernetes says "${quote}". The ScaledJob's template has since changed in ${key}, but KEDA keeps these ` +
-    "Jobs, and counts them as on their way.",
+    "Jobs, and counts them as on their way. Their Nodes have never started.",
   "refused": ({ quote }: Texts<"quote">) => `Kubernetes says "${quote}" of the Deployment.`,
-  "full-quota": (it: Texts<"name"> & Numbers<"missing"> & { full: string[]; spares: string[] }) =>
-    `The pool needs ${plural(it.missing, "more pod")}, and the ResourceQuota ${it.name} has used ` +
-    `${listed(it.full)}.${
-      it.spares.length > 0 ? ` Spare Nodes of ${listed(it.spares)} hold some of it.` : ""
-    }`,
+  "full-quota": ({ name, missing, full }: Texts<"name"> & Numbers<"missing"> & { full: string[] }) =>
+    `The pool needs ${plural(missing, "more pod")}, and the ResourceQuota ${name} has used ${listed(full)}.`,
   "unstated": ({ name, keys }: Texts<"name"> & { keys: string[] }) =>
-    `The ResourceQuota ${name} counts ${
-      listed(keys)
-    }, which not every container of the pod template states. ` +
-    "Kubernetes refuses such pods, unless a LimitRange gives them defaults.",
-  "at-maximum": ({ nodes, others, needed, most }: Numbers<"nodes" | "others" | "needed" | "most">) =>
-    `The pool has ${plural(nodes, "Node")}${
-      others > 0 ? `, with ${plural(others, "pod")} off the Grid,` : ""
-    } ` +
-    `and needs ${needed} more, but its maxReplicaCount is ${most}.`,
+    `The ResourceQuota ${name} counts ${listed(keys)}, which not every container of the pod template ` +
+    "states. Kubernetes refuses such pods, unless a LimitRange gives them defaults.",
+  "at-maximum": ({ nodes, needed, most }: Numbers<"nodes" | "needed" | "most">) =>
+    `The pool has ${plural(nodes, "Node")} and needs ${needed} more, but its maxReplicaCount is ${most}.`,
 
   "paused": ({ annotation }: Texts<"annotation">) =>
     `The resource has the annotation ${annotation}, so KEDA adds no Node. That may be meant.`,
   "hub-rejects": ({ hub }: Texts<"hub">) =>
     `${hub} rejects unsupported capabilities. If it is this pool's hub, then while the pool has no Node it ` +
     "fails each request at once, and the scaler sees no queue.",
-  "no-drain": ({ hasHook, isJob }: { hasHook: boolean; isJob: boolean }) =>
-    `The pods ${
-      hasHook ? "get at most 30 s to stop" : "have no preStop hook"
-    }, so a running test is killed ` +
-    (isJob
-      ? "by an eviction, as by kubectl drain."
-      : "when the pool shrinks: KEDA cannot choose which pod goes."),
+  "no-drain": ({ hasHook }: { hasHook: boolean }) =>
+    `The pods ${hasHook ? "get at most 30 s to stop" : "have no preStop hook"}. So a running test is ` +
+    "killed by an eviction, as by kubectl drain, or when a Deployment shrinks.",
   "fallback": ({ failures, replicas }: Numbers<"failures" | "replicas">) =>
-    `After ${
-      plural(failures, "failed poll")
-    }, the fallback shrinks the pool to ${replicas}, however busy it is.`,
+    `After ${plural(failures, "failed poll")}, the fallback shrinks even a busy pool to ${replicas}.`,
   "max-nodes": ({ stated, most }: Numbers<"stated" | "most">) =>
     `maxNodes is ${stated}, but maxReplicaCount is ${most}. So requests go to another pool ` +
     (stated > most ? "only once this one is late." : "while this one still has room."),
@@ -104,11 +87,11 @@ export const CLUSTER_EVIDENCE = {
     "includeOngoingSessions is false, so KEDA " +
     (isJob ? "makes too few Jobs while others run." : "scales away Nodes that are running tests."),
   "counts-ended-jobs": () =>
-    "KEDA takes a Job whose Node has left the Grid for one on its way. So the next tests wait while a sidecar " +
-    "uploads a video, and after the hub restarts.",
+    "KEDA counts a Job as on its way even after its Node has left the Grid. So the next tests wait " +
+    "while a sidecar uploads a video, and after the hub restarts.",
   "no-start-hook": () =>
-    "The pods have no postStart hook, so KEDA takes a Job for arrived before its Node has registered. A request " +
-    "can then get a second Job.",
+    "The pods have no postStart hook, so KEDA stops counting a Job as on its way before its Node has " +
+    "registered. A request can then get a second Job.",
 
   "stray-key": ({ key, meant }: Texts<"key"> & { meant: string | undefined }) =>
     `Nothing reads the key "${key}".${meant ? ` It looks like ${meant}.` : ""}`,

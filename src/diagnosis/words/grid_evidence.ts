@@ -27,20 +27,15 @@ export const GRID_EVIDENCE = {
     `The Nodes that ${pool} counts do not fit them. Those may be static ones, so it starts a trial Node.`,
 
   "threshold": ({ needed, threshold }: Numbers<"needed" | "threshold">) =>
-    `They need ${
-      plural(needed, "new Node")
-    }, and KEDA starts none until the pool needs more than ${threshold}.`,
+    `They need ${plural(needed, "new Node")}, and KEDA starts none until more than ${threshold} are needed.`,
   "at-max-nodes": ({ needed, most }: Numbers<"needed" | "most">) =>
     `The pool needs ${plural(needed, "Node")}, its maxNodes is ${most}, and no other pool has room.`,
   "on-the-way": ({ needed }: Numbers<"needed">) =>
     `The pool asks for ${plural(needed, "new Node")}, which may be on the way.`,
   "late": ({ present, time, getsSome }: Numbers<"present" | "time"> & { getsSome: boolean }) =>
-    `The pool has ${plural(present, "Node")} and asks for more, but ${
-      getsSome ? "too few have" : "none has"
-    } ` +
-    `come for ${
-      duration(time)
-    }. It may be paused, or at its maxReplicaCount or a quota, or its pods may not start.`,
+    `The pool has ${plural(present, "Node")} and asks for more, but ` +
+    `${getsSome ? "too few have" : "none has"} come for ${duration(time)}. ` +
+    "It may be paused, or at its maxReplicaCount or a quota, or its pods may not start.",
   "free-slots": () =>
     "A free slot fits them, so no Node is started. If they stay queued, the Node may refuse them, or the Grid " +
     "may match differently: by a custom matcher, by exact version before 4.32, or by the name that the Node registers.",
@@ -66,11 +61,9 @@ export const GRID_EVIDENCE = {
     `nodeMaxSessions is ${stated}, but KEDA's number counts each running session as a whole Node.`,
   "keda-spares": () => "spareNodes is ignored, because KEDA's number has no spare Nodes.",
 
-  "idle": ({ spare }: Numbers<"spare">) =>
-    `They are idle${
-      spare > 0 ? `, beyond the pool's ${plural(spare, "spare Node")}` : ""
-    }. A minReplicaCount ` +
-    "or a cron trigger may keep them, or their tests gave up, or the strategy started too many.",
+  "idle": () =>
+    "They are idle, and are not spare Nodes. A minReplicaCount or a cron trigger may keep them, or their " +
+    "tests gave up, or the strategy started too many.",
   "drained": () => "They have no session and take none, but each still holds a pod.",
 };
 

@@ -39,7 +39,7 @@ const OF_PODS = {
       ? `${pod.container} is not in the pod template, so a webhook added it, as a service mesh does. Have it ` +
         "injected as a native sidecar, or not at all."
       : pod.role === "sidecar"
-      ? `Make ${pod.container} a native sidecar (in initContainers, with restartPolicy: Always), which ends with the Node.`
+      ? `Move ${pod.container} to initContainers with restartPolicy: Always, so that it ends with the Node.`
       : inspect(pod),
   "correct-template": () => "Then correct the pod template for what that shows.",
 };
@@ -100,15 +100,15 @@ export const REMEDIES = {
   inspect,
   "check-registration": () =>
     "To register, a Node must reach SE_EVENT_BUS_HOST, and the Distributor must reach the Node.",
+  "ask-again": () =>
+    "KEDA keeps stuck Jobs after an edit, so then run explain again, with jobs in the input.",
   "delete-jobs": ({ namespace, jobs }: Texts<"namespace"> & { jobs: string[] }) =>
-    "These Jobs have never started a Node, and keep their old template. Once the template is right, and if they " +
-    `are still stuck, delete them: \`${kubectl(namespace)} delete job ${jobs.join(" ")}\`.`,
-  "raise-quota": (
-    { namespace, name, hard }: Texts<"namespace" | "name"> & { hard: Record<string, string> },
-  ) =>
+    `If they are still stuck, delete them: \`${kubectl(namespace)} delete job ${jobs.join(" ")}\`.`,
+  "raise-quota": ({ namespace, name, hard }: Texts<"namespace" | "name"> & { hard: Texts<string> }) =>
     "If the budget allows, raise the quota: " +
     `\`${kubectl(namespace)} patch resourcequota ${name} -p '${JSON.stringify({ spec: { hard } })}'\`.`,
-  "lower-spares": () => "Lower spareNodes there.",
+  "lower-spares": ({ pools }: { pools: string[] }) =>
+    `Spare Nodes of ${listed(pools)} hold some of the quota, so lower spareNodes there.`,
   "accept-requests": () =>
     "Turn off SE_REJECT_UNSUPPORTED_CAPS (--reject-unsupported-caps) while no test runs, since the hub restarts.",
   "scaler-credentials": () => "Set SE_GRID_URL, SE_USERNAME and SE_PASSWORD on the scaler.",
