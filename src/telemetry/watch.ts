@@ -41,10 +41,12 @@ export class Watch {
   }
 
   /** Asking again costs little until the Grid has been read again. */
-  look(fleet: GridFleet, ofBadTriggers: Finding[]): Verdict {
+  verdictOn(fleet: GridFleet, ofBadTriggers: Finding[]): Verdict {
     return this.#watches.getOrInsertComputed(fleet, () => new FleetWatch(fleet, this.#shownKey))
       .verdict(this.#now(), ofBadTriggers.flatMap(({ triggers }) => triggers));
   }
+
+  readonly look = this.verdictOn;
 
   /** Bad triggers have no fleet. */
   ofBadTriggers(): Finding[] {
@@ -71,7 +73,7 @@ export class Watch {
     for (const fleet of this.#roster.fleets(this.#now())) {
       await nextTurn();
       try {
-        this.look(fleet, ofBadTriggers);
+        this.verdictOn(fleet, ofBadTriggers);
         this.#logChanges(fleet);
       } catch (error) {
         // A fault in the diagnosis must not end the process that KEDA depends on.

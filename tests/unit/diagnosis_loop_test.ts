@@ -1,9 +1,9 @@
 // The running scaler's findings, watched over time in the closed-loop model. A failure names its seed.
 import assert from "node:assert/strict";
-import { Events } from "../../src/fleet/events.ts";
 import { statusPage } from "../../src/telemetry/page/document.ts";
 import { statusOf } from "../../src/telemetry/status.ts";
 import { Watch } from "../../src/telemetry/watch.ts";
+import { keepLedgers } from "../../src/usage/ledger.ts";
 import { canRun, randomFleet, troubledFleet } from "../model/fleets.ts";
 import { runs } from "../model/grid.ts";
 import { LEAD, World } from "../model/world.ts";
@@ -18,13 +18,17 @@ const isGreen = (status) => [...statusPage(status)].join("").includes("sees noth
 
 /** Runs a world, and hands over each instance's status every five seconds, or less often while nothing waits. */
 async function watchWorld(options, onStatus, tail = 0) {
-  const [world, watches, events] = [new World(options), new Map(), new Events()];
+  const [world, sources] = [new World(options), new Map()];
   const now = () => world.now * 1000;
+  function sourcesOf({ roster, events }) {
+    // The test asks for each verdict itself, so the watch needs no timer.
+    const watch = new Watch(events, roster, now);
+    watch.stop();
+    return { roster, watch, ledgerOf: keepLedgers(events, false), now };
+  }
   world.at(1, function read() {
-    for (const { roster } of world.scalers) {
-      const watch = watches.getOrInsertComputed(roster, () => new Watch(events, roster, now));
-      watch.stop();
-      onStatus(statusOf({ roster, watch, ledgerOf: () => undefined, now }), world);
+    for (const scaler of world.scalers) {
+      onStatus(statusOf(sources.getOrInsertComputed(scaler.roster, () => sourcesOf(scaler))), world);
     }
     world.at(world.now + (world.grid.queue.length > 0 ? 5 : 30), read);
   });

@@ -54,7 +54,7 @@ function late(
   const [{ present, states: { busy } }, { since }, { lastArrived }] = [census, health, deliveries];
   const withoutNode = now - Math.max(lastArrived, since);
   const getsSome = lastArrived > since && (present > 0 || withoutNode < NODE_TIME);
-  // Where tests are shorter than a poll, most Nodes come and go unseen, and a sound pool looks late. So too few are
+  // Where tests are shorter than a poll, most Nodes come and go unseen, and a sound pool seems late. So too few are
   // said to come only if those that are seen are at work, and the wait is long even for the Nodes that were missed.
   if (getsSome && (busy === 0 || now - (overdueSince(deliveries, now) ?? now) < LONG_WAIT)) return undefined;
   const evidence = { is: "late", present, getsSome, time: getsSome ? now - since : withoutNode } as const;
