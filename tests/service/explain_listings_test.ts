@@ -106,6 +106,16 @@ Deno.test("another Job is told what it lacks and what that costs, and the exit c
   }
 });
 
+Deno.test("a recommended Job that has lost its strategy is led back to it", async () => {
+  const job = recommended();
+  delete job.spec.scalingStrategy;
+  const { findings } = await explain([job], queueOf(0));
+  assert.match(
+    findings.map(lineOf).join(),
+    /^strategy 1: .* too few Jobs .* scalingStrategy .* deploy\/scaledjob/,
+  );
+});
+
 Deno.test("a recorder that uploads for 45 s is a finding only where KEDA counts its Job as on its way", async () => {
   const job = recommended();
   const video = { name: "video", restartPolicy: "Always" };

@@ -30,7 +30,9 @@ export function strategyFault(trigger: Trigger, resource: Resource): Fault | und
   }
   if (strategy === "eager") return { type, evidence: { is: "eager" }, remedies: [{ is: "recommended-job" }] };
   if (trigger.includeOngoingSessions !== needsOngoing) {
-    const remedies = [editing(ongoing(needsOngoing))];
+    // A Job that has the recommended hook and trigger lacks only the strategy.
+    const isHalfway = needsOngoing && isJob && hasStartHook && !hasCronTrigger;
+    const remedies = [isHalfway ? { is: "recommended-job" } as const : editing(ongoing(needsOngoing))];
     return needsOngoing
       ? { type, effect: "blocks", evidence: { is: "omits-ongoing", isJob }, remedies }
       : { type, evidence: { is: "counts-ongoing", strategy }, remedies };
