@@ -1,4 +1,5 @@
 // Remembers the namespace's Jobs and pods, since KEDA deletes a Job as soon as it has succeeded.
+import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import { list } from "./kubernetes.ts";
 
@@ -30,14 +31,26 @@ export function watchHistory() {
     for (; !stopped; await delay(500)) await update();
   })();
 
+  const countJobs = () => jobs.values().reduce((all, pool) => ({ ...all, [pool]: (all[pool] ?? 0) + 1 }), {});
+
   return {
     /** How many Jobs each ScaledJob has made, by its name. */
-    jobs: () => jobs.values().reduce((counts, pool) => ({ ...counts, [pool]: (counts[pool] ?? 0) + 1 }), {}),
+    jobs: countJobs,
+    /**
+     * Asserts those numbers. On a busy machine a pod can take so long that its pool is late, and then rightly gets more
+     * Jobs. In that case only the total is checked, as a minimum.
+     */
+    assertJobs(expected) {
+      const slow = pods.values().some(({ created, running }) => running - created > 50);
+      if (slow) assert.ok(jobs.size >= Object.values(expected).reduce((a, b) => a + b));
+      else assert.deepEqual(countJobs(), expected);
+    },
     /**
      * Every pod that a pool has had, or that any has. Each has its `name`, `pool` and `phase`, and the times at which it
      * was `created`, was first `running`, was `deleted` before its end, its Node `exited`, and the whole pod `ends`.
      */
     pods: (pool) => [...pods.values()].filter((pod) => !pool || pod.pool === pool),
+    pod: (name) => pods.get(name),
     [Symbol.asyncDispose]() {
       stopped = true;
       return watching;

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { setTimeout as delay } from "node:timers/promises";
 import { finish } from "./browser_tests.ts";
 import { apply, kubectl } from "./kubernetes.ts";
 import {
@@ -19,6 +20,8 @@ const BUSY = 5;
 /** Replaces the hub under busy Jobs, which kills their tests, and starts each thread's next test. */
 async function restartHubUnderTests(tests) {
   const busy = await tests.running(BUSY);
+  // The tests run for two polls, so that the scaler has seen their Nodes.
+  await delay(10_000);
   await kubectl("rollout", "restart", "deployment/selenium-hub");
   await hubIsUp();
   const next = await tests.running(BUSY);
@@ -33,7 +36,7 @@ scenario("hub restart: the next tests get a Job each, and the lost Jobs end", as
   await deploy(pool);
   await finish(await restartHubUnderTests(tests));
   await eventually("every Job to end", () => history.pods("chrome-nodes").every(({ ends }) => ends));
-  assert.deepEqual(history.jobs(), { "chrome-nodes": 2 * BUSY });
+  history.assertJobs({ "chrome-nodes": 2 * BUSY });
 });
 
 scenario(

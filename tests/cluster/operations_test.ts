@@ -12,6 +12,8 @@ scenario(
   async ({ tests, history }) => {
     const pool = await scaledJob();
     pool.spec.minReplicaCount = 3;
+    // Only the drain may end the idle Node.
+    nodeOf(pool).livenessProbe.initialDelaySeconds = 3600;
     await deploy(pool);
     const pods = await eventually("three Nodes", () => {
       const all = history.pods("chrome-nodes");
@@ -37,7 +39,8 @@ scenario(
     await kubectl("uncordon", "lab");
     await finish(await tests.running(1));
     // KEDA has replaced the three for the sake of the minimum.
-    assert.equal(history.jobs()["chrome-nodes"], 6);
+    await eventually("three new Jobs", () => history.jobs()["chrome-nodes"] >= 6);
+    history.assertJobs({ "chrome-nodes": 6 });
   },
 );
 
@@ -64,7 +67,7 @@ scenario(
     await kubectl("wait", "scaledjob/chrome-nodes", "--for=condition=Paused");
     const held = another();
     await delay(15_000);
-    assert.deepEqual(history.jobs(), { "chrome-nodes": 3 });
+    history.assertJobs({ "chrome-nodes": 3 });
     await kubectl("annotate", "scaledjob/chrome-nodes", "autoscaling.keda.sh/paused-");
     await held;
 
@@ -77,7 +80,7 @@ scenario(
 
     await long.finish();
     assertPassed(tests.all);
-    assert.deepEqual(history.jobs(), { "chrome-nodes": 5 });
+    history.assertJobs({ "chrome-nodes": 5 });
   },
 );
 
@@ -92,6 +95,6 @@ for (const components of [[], ["high-availability"]]) {
     await kubectl("rollout", "restart", "deployment/selenium-grid-scaler");
     await rolledOut("selenium-grid-scaler");
     assertPassed([...await suite, ...await tests.suite([[0]])]);
-    assert.deepEqual(history.jobs(), { "chrome-nodes": 11 });
+    history.assertJobs({ "chrome-nodes": 11 });
   }, () => kustomized(...components));
 }

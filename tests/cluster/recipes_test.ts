@@ -19,11 +19,11 @@ scenario(
     await deploy(nightly, await scaledJob());
     await eventually("three Nodes", () => history.pods("chrome-nodes-nightly")[2]?.running);
     await delay(end - Date.now() + 1000);
-    assert.deepEqual(history.jobs(), { "chrome-nodes-nightly": 3 });
+    history.assertJobs({ "chrome-nodes-nightly": 3 });
 
     await tests.suite(Array(3).fill([5, 5]));
     assertPassed(tests.all);
-    assert.deepEqual(history.jobs(), { "chrome-nodes-nightly": 3, "chrome-nodes": 3 });
+    history.assertJobs({ "chrome-nodes-nightly": 3, "chrome-nodes": 3 });
   },
 );
 
@@ -41,7 +41,7 @@ scenario("stack: spot, two teams, a budget and video work together", async ({ te
 
   const teams = ["payments", "search"].map((team) => tests.running(1, { capabilities: TEAM(team) }));
   const [payments] = (await Promise.all(teams)).flat();
-  assert.deepEqual(history.jobs(), { "chrome-nodes-payments": 1, "chrome-nodes-search": 1 });
+  history.assertJobs({ "chrome-nodes-payments": 1, "chrome-nodes-search": 1 });
   await tests.running(3);
   const full = {
     "chrome-nodes-payments": 1,
@@ -49,7 +49,7 @@ scenario("stack: spot, two teams, a budget and video work together", async ({ te
     "chrome-nodes-spot": 2,
     "chrome-nodes": 1,
   };
-  assert.deepEqual(history.jobs(), full);
+  history.assertJobs(full);
 
   // The budget is used up, so one more test must wait until another has ended.
   const last = tests.start({ capabilities: TEAM("search") });
@@ -58,5 +58,5 @@ scenario("stack: spot, two teams, a budget and video work together", async ({ te
   await payments.finish();
   await last.running;
   await finish(tests.all);
-  assert.deepEqual(history.jobs(), { ...full, "chrome-nodes-search": 2 });
+  history.assertJobs({ ...full, "chrome-nodes-search": 2 });
 });

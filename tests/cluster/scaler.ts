@@ -15,7 +15,7 @@ export async function scalerPages() {
 export async function explain() {
   const input = await kubectl(
     "get",
-    "scaledjobs,scaledobjects,deployments,pods,resourcequotas",
+    "scaledjobs,scaledobjects,deployments,jobs,pods,resourcequotas,limitranges",
     "-o",
     "yaml",
   );

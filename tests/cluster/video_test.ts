@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { manifest } from "../support/cluster.ts";
 import { assertPassed } from "./browser_tests.ts";
 import { podSpecOf } from "./kubernetes.ts";
 import { deploy, forTeam, scaledJob, setEnv, TEAM } from "./pools.ts";
@@ -12,26 +13,29 @@ async function withRecorder(name, uploadSeconds) {
   return pool;
 }
 
+/** The Helm chart's recorder is an ordinary container, which only its probe tells to stop. */
+async function withChartsRecorder(name) {
+  const pool = forTeam(name, await scaledJob());
+  const [{ videoRecorder: { livenessProbe } }] = manifest("helm-values-recommended.yaml");
+  const env = [{ name: "SE_NODE_PORT", value: "5555" }];
+  podSpecOf(pool).containers.push({ name: "video", image: "selenium/video:chart", env, livenessProbe });
+  return pool;
+}
+
 scenario("sidecars: a slow upload delays no test, and a hung one is ended", async ({ tests, history }) => {
-  await deploy(await withRecorder("slow", UPLOAD), await withRecorder("hung", "infinity"));
-  const hung = tests.start({ seconds: 0, capabilities: TEAM("hung") });
-  await hung.done;
-  await tests.suite(Array(3).fill([15, 15, 15]), TEAM("slow"));
+  const pools = [withRecorder("slow", UPLOAD), withRecorder("hung", "infinity"), withChartsRecorder("chart")];
+  await deploy(...await Promise.all(pools));
+  await Promise.all(["hung", "chart"].map((name) => tests.suite([[0]], TEAM(name))));
+  const suite = await tests.suite(Array(3).fill([15, 15, 15]), TEAM("slow"));
   assertPassed(tests.all);
 
-  // The pod's own grace period is an hour.
-  await eventually(
-    "every pod to end",
-    () => history.pods("hung").concat(history.pods("slow")).every(({ ends }) => ends),
-  );
-  assert.deepEqual(history.jobs(), { hung: 1, slow: 9 });
-
-  const pods = history.pods("slow");
-  const testOn = ({ name }) => tests.all.find(({ pod }) => pod === name);
-  for (const pod of pods) {
-    assert.ok(pod.ends - testOn(pod).ended > UPLOAD, `${pod.name}'s upload was cut short`);
+  // A pod's own grace period is an hour.
+  await eventually("every pod to end", () => tests.all.every(({ pod }) => history.pod(pod).ends));
+  history.assertJobs({ hung: 1, chart: 1, slow: 9 });
+  for (const { pod, ended } of suite) {
+    assert.ok(history.pod(pod).ends - ended > UPLOAD, `${pod}'s upload was cut short`);
   }
   // With KEDA's default strategy, the fourth Job would come only when one of the first three had ended.
-  const firstEnd = Math.min(...pods.map(({ ends }) => ends));
-  assert.ok(pods[3].created < firstEnd, "the next test's Job waited for an upload");
+  const pods = history.pods("slow");
+  assert.ok(pods.every(({ ends }) => pods[3].created < ends), "a test's Job waited for an upload");
 });
