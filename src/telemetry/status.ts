@@ -195,7 +195,7 @@ export function statusOf({ roster, watch, ledgerOf, now: clock }: Sources): Stat
       },
       ...error && { error: error.message },
       triggers: triggers.sort(byName),
-      ...watch.look(fleet, findings),
+      ...watch.verdictOn(fleet, findings),
     };
   }
 

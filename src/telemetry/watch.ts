@@ -46,8 +46,6 @@ export class Watch {
       .verdict(this.#now(), ofBadTriggers.flatMap(({ triggers }) => triggers));
   }
 
-  readonly look = this.verdictOn;
-
   /** Bad triggers have no fleet. */
   ofBadTriggers(): Finding[] {
     const now = this.#now();

@@ -94,7 +94,7 @@ async function measure(isRead) {
     const before = usageOf(scaler.pid).cpuMs;
     const sizes = await Array.fromAsync({ length: ROUNDS }, () => read(path));
     const cpuMs = (usageOf(scaler.pid).cpuMs - before) / ROUNDS;
-    console.log(`${path}: ${(sizes[0] / 1e6).toFixed(1)} MB, for ${cpuMs} ms of CPU`);
+    console.log(`${path}: ${(sizes[0] / 1e6).toFixed(1)} MB, for ${cpuMs.toFixed(0)} ms of CPU`);
   }
   if (pod.limited) {
     const charged = await mustRun(["cat", `${pod.enter.at(-1)}/memory.max_usage_in_bytes`]);

@@ -38,6 +38,7 @@ Deno.test("a request that goes to another pool or to a static Node keeps its age
       events: [mends],
     },
     "equal pools": { pools: [poolOf("one"), poolOf("other")] },
+    "two namespaces": { pools: [poolOf("one"), poolOf("other", { namespace: "elsewhere" })] },
     "a static Node": { pools: [poolOf("one")], statics: [{ stereotype, slots: 3 }] },
   };
   for (const seed of SEEDS) {
