@@ -9,8 +9,11 @@ import { EMPTY_QUEUE, estimateWaits, type Queue } from "./waits.ts";
 
 /** Tags that all of a Grid's pools may have together. Each is a series of its own. */
 const TAGS_OF_GRID = 3000;
-/** A restarted Distributor lists no Nodes until their next heartbeat, and their sessions are not new when they return. */
-const REMEMBER_SESSIONS = 300_000;
+/**
+ * Milliseconds for which a request or a session is remembered without being seen. The Grid fails a request after this
+ * long. A restarted Distributor lists its Nodes again well within it, and their sessions are then not new.
+ */
+const MEMORY = 300_000;
 
 /**
  * Follows each Grid's plans, and gives the way to its ledger.
@@ -55,12 +58,12 @@ export class Ledger {
     });
 
     const time = at - this.#at;
-    // After a silence nobody knows when the sessions started, so they are only noted.
-    if (time >= SILENCE) {
+    // After a long gap nobody knows when the sessions started, so they are only noted.
+    if (time > MEMORY) {
       this.#queues.clear();
       this.#noteSessions(shares, at);
     }
-    this.#addWaits(shares, time >= SILENCE ? at : this.#at, at);
+    this.#addWaits(shares, time > MEMORY ? at : this.#at, at);
     this.#noteSessions(shares, at);
     // Nodes are taken to stay as they were until the next plan, but not across a failure or a silence.
     if (time < SILENCE && !wasFailing) {
@@ -87,7 +90,7 @@ export class Ledger {
 
   #noteSessions(shares: Share[], at: number): void {
     for (const { nodes } of shares) for (const id of nodes.sessions) this.#sessions.set(id, at);
-    for (const [id, seen] of this.#sessions) if (at - seen > REMEMBER_SESSIONS) this.#sessions.delete(id);
+    for (const [id, seen] of this.#sessions) if (at - seen > MEMORY) this.#sessions.delete(id);
   }
 
   #addSessionTime(shares: Share[], tags: Plan["tags"], time: number, at: number): void {

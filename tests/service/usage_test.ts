@@ -88,11 +88,12 @@ Deno.test("a request that the Grid hides, or that outlasts a failure, keeps its 
   await scaler.at(30, 3);
   grid.answer = "not JSON";
   await assert.rejects(scaler.metric(CHROME));
-  await scaler.at(50, 0);
-  await scaler.at(60, 0, nodeWith(["a"]));
-  assert.deepEqual(await scaler.waits(), [1, 50, 0]);
-  await scaler.at(80, 0, nodeWith(["a"]));
-  assert.deepEqual(await scaler.waits(), [1, 50, 2]);
+  await scaler.at(200, 3);
+  await scaler.at(210, 0);
+  await scaler.at(220, 0, nodeWith(["a"]));
+  assert.deepEqual(await scaler.waits(), [1, 210, 0]);
+  await scaler.at(240, 0, nodeWith(["a"]));
+  assert.deepEqual(await scaler.waits(), [1, 210, 2]);
 });
 
 Deno.test("session time adds up by tag, in a pool and outside, and a tag stays text", async () => {
