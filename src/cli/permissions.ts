@@ -21,9 +21,10 @@ export const VARIABLES: string[] = Object.values<Setting>(SETTINGS).flatMap(({ v
 
 export const RUNTIME_FLAGS: string[] = [
   "--no-prompt",
-  // Each saves memory under load: a small heap; no compiler threads, which keep the memory they have used;
-  // and no waiting, with the heap growing, for a busy Worker to run the collector's tasks.
-  "--v8-flags=--optimize-for-size,--no-concurrent-recompilation,--no-incremental-marking-task",
+  // The first three save memory under load: a small heap; no compiler threads, which keep the memory they have used;
+  // and no waiting, with the heap growing, for a busy Worker to run the collector's tasks. The last saves CPU: with a
+  // small heap, V8 discards much optimised code at each full collection, so its slowest compiler never pays off.
+  "--v8-flags=--optimize-for-size,--no-concurrent-recompilation,--no-incremental-marking-task,--no-turbofan",
 ];
 
 /** Run from its sources, the scaler must be able to read them to start a Worker. Built, it needs nothing. */

@@ -24,7 +24,7 @@ Deno.test("the binaries embed the built file, the permissions and the V8 flags",
     ]);
     assert.match(
       text,
-      /"v8_flags":\[[^\]]*"--optimize-for-size","--no-concurrent-recompilation","--no-incremental-marking-task"/,
+      /"v8_flags":\[[^\]]*"--optimize-for-size","--no-concurrent-recompilation","--no-incremental-marking-task","--no-turbofan"/,
     );
     assert.ok(text.includes(Deno.readTextFileSync(`${dir.path}/${BUNDLE}`).slice(-5000)));
   }
