@@ -33,8 +33,6 @@ const START_LENGTH = 64;
 export interface QueryOptions {
   /** With none, the query leaves the sessions out. */
   readonly sessions?: readonly SessionField[];
-  /** The same as `sessions: ["id", "slot"]`. */
-  readonly withSessions?: boolean;
   /** Milliseconds for all of it: connecting, the whole body, and the sink's work. */
   readonly timeout: number;
 }
@@ -56,7 +54,7 @@ export interface Sink<T> {
 export function queryGrid<T>(
   target: GridTarget,
   route: Route,
-  { withSessions, sessions = withSessions ? ["id", "slot"] : [], timeout }: QueryOptions,
+  { sessions = [], timeout }: QueryOptions,
   sink: Sink<T>,
 ): Promise<T> {
   return post(target, route, queryText(sessions), timeout, sink);

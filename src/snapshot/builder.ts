@@ -134,7 +134,7 @@ export class SnapshotBuilder {
     this.#hasAllNodes = true;
   }
 
-  build(): Snapshot & { tags: Map<number, string> } {
+  build(): Snapshot {
     return {
       requests: [...this.#requests.values()],
       queue: this.#queue,

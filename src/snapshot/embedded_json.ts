@@ -10,8 +10,8 @@ const BYTES_PER_TOKEN = 64;
 const BYTES_PER_LEVEL = 16;
 
 /**
- * Reads the JSON that the Grid wraps in a string: a queued request, a stereotype or the capabilities of a session. A large one, such as a
- * request with a browser profile, is condensed while it arrives, so it is never in memory whole.
+ * Reads the JSON that the Grid wraps in a string: a queued request, a stereotype or the capabilities of a session.
+ * A large one, such as a request with a browser profile, is condensed while it arrives, so it is never in memory whole.
  */
 export class EmbeddedJson {
   readonly #depth: number;

@@ -7,7 +7,7 @@ import { CHROME, fakeGrid, queueOf } from "../support/grid.ts";
 import { until } from "../support/process.ts";
 import { runScaler } from "../support/scaler.ts";
 
-Deno.test("138 triggers cost the Grid one query; other credentials or another URL cost their own", async () => {
+Deno.test("138 triggers cost the Grid one query; a new token or another URL costs its own", async () => {
   const versions = Array.from({ length: 138 }, (_, i) => `${100 + i}.0`);
   const queue = versions.flatMap((browserVersion, i) => Array(i % 4).fill({ ...CHROME, browserVersion }));
   using grid = await fakeGrid(sampleResponse([], queue));
@@ -52,6 +52,33 @@ Deno.test("calls that overlap share a query, and one caller's cancelling does no
   waiting[0].end(queueOf(4));
   assert.equal(await second, 4);
   assert.equal(grid.requests.length, 1);
+});
+
+Deno.test("a poll whose Grid takes 115 s is answered, and its trigger can still fall silent", async () => {
+  using grid = await fakeGrid(queueOf(1));
+  await using scaler = await scalerWithClock(grid.url, { SE_GRID_HTTP_TIMEOUT: "3m" });
+  const isPolling = async () =>
+    (await (await scaler.get("/status.json")).json()).grids[0].triggers[0].polling;
+  // No Node comes in all this time, for which the default way to count would add one.
+  const pool = { ...CHROME, counting: "keda" };
+  assert.equal((await scaler.poll(pool)).metric, 1);
+
+  const waiting = [];
+  grid.answer = (response) => waiting.push(response);
+  const poll = scaler.poll(pool);
+  // With no age allowed, GetMetrics and IsActive each wait for a query. 115 s is longer than a trigger's silence.
+  for (const call of ["GetMetrics", "IsActive"]) {
+    await until(`the query of ${call}`, () => waiting.length === 1);
+    scaler.clock.seconds += 115;
+    assert.equal(await isPolling(), true);
+    waiting.pop().end(queueOf(3));
+  }
+  const { metric, active } = await poll;
+  assert.deepEqual([metric, active, await isPolling()], [3, true, true]);
+
+  scaler.clock.seconds += 1200;
+  assert.equal(await isPolling(), false);
+  assert.deepEqual(scaler.logs().filter(({ error }) => error), []);
 });
 
 Deno.test("a Grid in the middle of its answer holds up nothing else", async () => {

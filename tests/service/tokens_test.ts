@@ -86,7 +86,7 @@ for (const [what, [rule, message]] of Object.entries(BAD_TOKENS)) {
 
     delete gateway.rules[bad];
     assert.equal(await poll(bad), 4);
-    assert.deepEqual(scaler.logs("uncaught error"), []);
+    assert.equal(scaler.logs("Grid has recovered").length, 1);
   });
 }
 

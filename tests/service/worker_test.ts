@@ -64,7 +64,7 @@ Deno.test("the Worker lets go of every snapshot: expired or failed", async () =>
 
 Deno.test("a long count leaves health free, and ends the call at its deadline", async () => {
   using grid = await fakeGrid(queueOf(1));
-  await using scaler = await withFaultyWorker({ SE_GRID_HTTP_TIMEOUT: "2s" });
+  await using scaler = await withFaultyWorker({ SE_GRID_HTTP_TIMEOUT: "2s", HTTP_ADDRESS: "127.0.0.1:0" });
   await answers(scaler, grid.chrome);
   grid.answer = `{"extensions":"slow",${queueOf(1).slice(1)}`;
   let waiting = true;
@@ -74,6 +74,8 @@ Deno.test("a long count leaves health free, and ends the call at its deadline", 
   await until("the query", () => grid.requests.length > 1);
   for (let i = 0; i < 20; i++) assert.deepEqual([await scaler.health(), waiting], ["SERVING", true]);
   await late;
+  const { grids } = await (await scaler.get("/status.json")).json();
+  assert.equal(grids[0].findings[0].type, "scaler-failing");
 
   grid.answer = queueOf(2);
   assert.equal(await answers(scaler, grid.chrome), 2);
