@@ -1,4 +1,10 @@
-// The one function that counts. Its steps are the folders beside it: match, own, offer, share out, size.
+// The one function that counts. Its steps are the folders beside it, and each adds to what is known of a pool:
+//
+//   match  Whether a request, a Node and a trigger fit one another.
+//   own    A `Holding` is the Nodes that are a pool's, and a `Census` counts them by their state.
+//   offer  A `Member` is a pool with its holding, what its next Node can run, and its health.
+//   share  A `Portion` is the queued requests that a member gets.
+//   size   A `Need` is the Nodes that a portion takes, and a `Demand` is what KEDA is then told for one trigger.
 import { keysOf } from "./match/trigger.ts";
 import { hasAsked } from "./offer/deliveries.ts";
 import { asFleet, memberOf } from "./offer/member.ts";

@@ -29,7 +29,7 @@ export interface Difference {
 /** `chrome, version 131.0, platform linux; 4 sessions on a Node`. */
 export function describeOffer({ stereotype }: Trigger, seen: SeenNodes | undefined): string {
   const written = { kinds: [{ ...stereotype, downloads: false }], keys: [...stereotype.extras.keys()] };
-  if (!seen) return `${describeKinds(written)} (no Node seen yet)`;
+  if (!seen) return `${describeKinds(written)} (no Node seen lately)`;
   const kinds = new Set(seen.stereotypes.map((kind) => describeKinds({ kinds: [kind], keys: [] })));
   return `${[...kinds].join(" | ")}; ${plural(sizeOf(seen), "session")} on a Node`;
 }

@@ -42,6 +42,8 @@ class Settings {
   hooks = false;
   /** How long a Job that has had no test stays. */
   idleDrain = Infinity;
+  /** How long a Node keeps a session that it hears nothing of. */
+  sessionTimeout = 300;
   /** Its Nodes register their pod's name, which for replicas is this Deployment's, or else the resource's. */
   named = true;
   deployment: string | undefined;

@@ -12,7 +12,6 @@ export const LEAD = 90;
 export const TAIL = 300;
 const HUB_START = 8;
 const HEARTBEAT = 15;
-const SESSION_TIMEOUT = 300;
 
 /** Threads that each run so many tests, one after another. A test that does not run to its end ends its thread. */
 export interface Suite {
@@ -127,8 +126,8 @@ export class World {
 
   /**
    * The hub forgets its Nodes and their sessions, and each thread goes on to its next test. A Node that takes sessions
-   * registers again. A draining one, such as a busy Job's, never does, and its pod stays for ever unless it
-   * has the recommended hooks.
+   * registers again. A draining one, such as a busy Job's, never does, and its pod stays until its
+   * session times out.
    */
   restartHub(): void {
     this.grid.down = true;
@@ -137,7 +136,7 @@ export class World {
       const { node } = pod;
       if (!node || !this.grid.nodes.delete(node)) continue;
       if (node.sessionsLeft > 0) this.at(this.now + HEARTBEAT, () => pod.ends ?? this.grid.nodes.add(node));
-      else pod.leaves = pool.hooks ? this.now + SESSION_TIMEOUT : Infinity;
+      else pod.leaves = this.now + pool.sessionTimeout;
       for (const { then } of node.sessions.splice(0)) then(true);
     }
   }

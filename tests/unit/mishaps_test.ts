@@ -303,8 +303,8 @@ const MISHAPS = {
     events: [hubRestart(60)],
     pods: 60 + 20,
   },
-  "the same just as the tests begin, and another suite follows an hour later": {
-    pools: [pool("chrome", PLAIN, { interval: 5 })],
+  "the same just as the tests begin, and the lost Jobs are still there for the next suite": {
+    pools: [pool("chrome", PLAIN, { interval: 5, sessionTimeout: 7200 })],
     suites: [{ ...short(20, PLAIN, 0, 3), seconds: [60, 120] }, short(20, PLAIN, 3600, 3)],
     events: [change(-LEAD, 0, { phase: 1, registering: 9 }), hubRestart(19)],
     pods: 120 + 20,

@@ -10,7 +10,10 @@ export interface LostJobs {
   /** When they were first and last suspected. */
   readonly since: number;
   readonly last: number;
-  /** The Grid failed as they went. Then they stay suspected until a batch comes whole, for such pods may never end. */
+  /**
+   * The Grid failed as they went. Then they stay suspected until a batch comes whole, because a pod stays for its
+   * Node's session timeout, which may be hours.
+   */
   readonly afterFailure: boolean;
 }
 

@@ -16,7 +16,7 @@ export interface SeenNodes {
   /** The name that their pods bore, if all had the same. */
   readonly workload: string | undefined;
   readonly slots: number;
-  /** They were seen to come. If none was, the live Nodes speak, and are not remembered. */
+  /** The scaler saw them come. If it saw none come, it goes by the Nodes that are there, but only while they stay. */
   readonly hasArrived: boolean;
   /** The most sessions that one of the pool's Nodes has had at once, and whether any drained while it had some. */
   readonly mostSessions: number;

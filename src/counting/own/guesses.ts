@@ -1,4 +1,5 @@
-// Whose a Node is that bears no pool's name. It counts for every pool that might be scaled down under it otherwise.
+// Whose a Node is that bears no pool's name. It counts for every pool that may own it, because a Deployment that does not
+// count a busy Node may remove it.
 import { inOrder, prefer } from "../match/criteria.ts";
 import { kedaOwns } from "../match/keda_rule.ts";
 import type { Trigger } from "../match/trigger.ts";
@@ -55,7 +56,8 @@ export function guessAt(group: SlotGroup, owners: Owner[], { isTaken, isDescribe
       };
     })
   ).filter(({ agrees, byKeda }) => agrees || byKeda);
-  // What a pool's own pods have been called outweighs a description, unless its Jobs have given way to replicas.
+  // A pool whose pods have been Jobs is not the best owner of other pods, however well it describes them. The exception
+  // is replicas of its own name, for its ScaledJob may have been replaced by a ScaledObject.
   const ranked = descriptions.filter(({ owner: { name, ownership }, byKeda }) =>
     isTaken ? byKeda : ownership?.namedKind !== "job" || workload?.name === cutName(name)
   ).sort(describesBetter);

@@ -23,8 +23,8 @@ export interface Choice {
 
 /** Negative if the first should have the request, and 0 if the two should share. */
 export const better: Criterion<Choice> = inOrder<Choice>({
-  "KEDA's number, which starts Nodes whatever we say": prefer(({ trigger }) => trigger.counting === "keda"),
-  "sure before hoped": prefer(({ isSure }) => isSure),
+  "has KEDA's number, and so starts Nodes in any case": prefer(({ trigger }) => trigger.counting === "keda"),
+  "known to run it, before might run it": prefer(({ isSure }) => isSure),
   "more capabilities": prefer(({ trigger }) => trigger.required.size),
   "higher priority": prefer(({ trigger }) => trigger.priority ?? 0),
   "KEDA's rule": prefer(({ byKeda }) => byKeda),

@@ -23,7 +23,10 @@ export interface Need {
   readonly spare: number;
   /** All that it should start: the new Nodes, the spares that it lacks, and more if it is late. */
   readonly toStart: number;
-  /** Those of them that make it active, which spares do not. In the warm-up, all that another scaler instance may ask for. */
+  /**
+   * Those of them that make it active, which spares do not. In the warm-up it is all that another scaler instance may be
+   * asking for, since KEDA can take the metric from that instance and the activity from this one.
+   */
   readonly urgent: number;
   /** Its past, as this plan leaves it. */
   readonly past: Omit<Past, "wasWarm">;

@@ -54,7 +54,8 @@ export function numbersOf(
     kedas.every(({ ongoing }) => ongoing === 0);
   return triggers.map((trigger, i) => {
     const metric = metricOf(trigger, need);
-    // It speaks for the pool's other triggers too, but not for an earlier version of itself.
+    // The lowest threshold of the pool's triggers counts. One with the same description is taken to be this trigger
+    // before an edit, and is left out.
     const threshold = triggers.filter((other) =>
       other === trigger || other.description !== trigger.description
     )

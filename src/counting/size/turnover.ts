@@ -1,7 +1,10 @@
 // Measures how a pool's tests follow one another, from the sessions that come and go between two snapshots.
 import type { NodeSlots } from "../own/slot_groups.ts";
 
-/** The sums fade by 1/e while this part of the pool's sessions end, so they follow its load whatever its pace. */
+/**
+ * The sums below give old sessions less weight. Each time this part of the pool's sessions ends, the weight falls to 1/e.
+ * So they follow the present load, whether tests are long or short.
+ */
 const MEMORY = 0.25;
 /** In a small pool they fade over this many sessions instead. */
 const LEAST_MEMORY = 4;

@@ -17,7 +17,7 @@ export const GRID_EVIDENCE = {
     `${pool} counts by KEDA's rule, which passes them over because a blank field is no wildcard. ` +
     (isSeen
       ? "Its Nodes can run them."
-      : "No Node of it has been seen, so none is known to be able to run them."),
+      : "No Node of it has been seen lately, so none is known to be able to run them."),
   "static-nodes": () => "Only busy Nodes that no trigger scales, such as static ones, can run them.",
   "more-kinds": ({ explained }: Numbers<"explained">) =>
     `Only the ${explained} kinds that have waited longest are explained.`,
