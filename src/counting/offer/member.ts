@@ -1,5 +1,7 @@
+import { isAnyPlatform } from "../match/trigger_words.ts";
 import { censusOf } from "../own/census.ts";
 import type { Holding } from "../own/holding.ts";
+import { cutName } from "../own/pods.ts";
 import { byNode, onNodes } from "../own/slot_groups.ts";
 import { maxNodesOf, type Pool } from "../pool.ts";
 import type { GridNode } from "../snapshot.ts";
@@ -24,6 +26,8 @@ export interface Member {
   readonly health: Health;
   /** The browser version of its newest Node, or empty. */
   readonly version: string;
+  /** The platform that its own pods have shown. An image moves on to new versions, but not to another platform. */
+  readonly platform: string | undefined;
   /** When it starts a trial Node, if requests are waiting for that. */
   readonly trialAt: number;
   /** How many requests a new Node takes. */
@@ -67,6 +71,9 @@ export function memberOf(
     deliveries,
     health: healthAfter(isRenewed ? undefined : past?.health, signs, now),
     version: seen?.stereotypes[0]?.version ?? past?.version ?? "",
+    platform: seen?.workload === cutName(pool.name)
+      ? seen.stereotypes.find(({ platform }) => !isAnyPlatform(platform))?.platform
+      : undefined,
     trialAt: nextTrial(past?.trialAt, arrived > 0, now),
     size: stated < Infinity ? stated : sizeOf(seen),
     present,

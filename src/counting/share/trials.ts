@@ -2,9 +2,8 @@
 // it starts a trial Node, which shows what the pool offers now.
 import type { Capabilities } from "../match/capabilities.ts";
 import { kedaClaims } from "../match/keda_rule.ts";
-import { isAnyPlatform, meetsConditions, mightRun } from "../match/trigger_words.ts";
+import { meetsConditions, mightRun } from "../match/trigger_words.ts";
 import { versionFits } from "../match/versions.ts";
-import { cutName } from "../own/pods.ts";
 import { type Choice, ranked } from "./choices.ts";
 import { FIRST_TRIAL, type Member } from "../offer/member.ts";
 
@@ -15,7 +14,7 @@ export function poolsToTry(request: Capabilities, members: readonly Member[], no
       if (trigger.counting === "keda" || !meetsConditions(trigger, request)) return [];
       // KEDA's rule gives a request for 13 to a pool for 131.0, whose Nodes can never run it.
       const byKeda = kedaClaims(trigger, request) && versionFits(trigger.browserVersion, request.version);
-      const isAllowed = mightRun(trigger, request, shownPlatform(member) ?? request.platform);
+      const isAllowed = mightRun(trigger, request, member.platform ?? request.platform);
       return byKeda || isAllowed ? [{ member, trigger, isSure: false, byKeda }] : [];
     })
   );
@@ -24,10 +23,4 @@ export function poolsToTry(request: Capabilities, members: readonly Member[], no
     trialAt <= now + FIRST_TRIAL && health.state !== "late"
   );
   return free < 0 ? pools : pools.slice(0, free + 1);
-}
-
-/** An image moves on to new versions, but not to another platform. */
-function shownPlatform({ seen, pool }: Member): string | undefined {
-  if (seen?.workload !== cutName(pool.name)) return undefined;
-  return seen.stereotypes.find(({ platform }) => !isAnyPlatform(platform))?.platform;
 }
