@@ -1,5 +1,6 @@
 // How long tests wait, and what their Nodes cost, with the recommended Job and with the Helm chart's defaults. Both
 // pools run the same suite at the same time on one Grid, so they share whatever else the machine is doing.
+import { setTimeout as delay } from "node:timers/promises";
 import { table } from "../../src/base/text.ts";
 import { randomOf } from "../model/random.ts";
 import { figuresOf } from "../model/world.ts";
@@ -32,16 +33,20 @@ const threads = Array.from({ length: SUITE.threads }, lengths);
 
 await using grid = await startGrid();
 await deploy(chart, recommended);
+// The warm-up has ended on one of the chart's polls. Starting half-way to the next gives it its mean wait.
+await delay(10_000);
 const names = ["chart", "recommended"];
 const suites = await Promise.all(names.map((name) => grid.tests.suite(threads, { ...LINUX, ...TEAM(name) })));
 assertPassed(grid.tests.all);
 // The chart's unused Jobs never end. figuresOf counts them until five minutes after the last test.
-await eventually("the spare Nodes to end", () => grid.history.pods("recommended").every(({ ends }) => ends));
+const isUsed = ({ name }) => grid.tests.all.some(({ pod }) => pod === name);
+const ending = () => [...grid.history.pods("recommended"), ...grid.history.pods("chart").filter(isUsed)];
+await eventually("the other Jobs to end", () => ending().every(({ ends }) => ends));
 
 const rows = suites.map((tests, i) => {
   const pods = grid.history.pods(names[i]).map((pod) => ({
     ...pod,
-    used: tests.some((test) => test.pod === pod.name),
+    used: isUsed(pod),
   }));
   const [first, last] = [Math.min(...tests.map(({ asked }) => asked)), tests.at(-1).ended];
   const { meanWait, p95Wait, suiteTime, nodeTime } = figuresOf(tests, pods, first, last);
