@@ -24,7 +24,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: scaler
-          image: registry.example.com/selenium-grid-scaler:0.3.0
+          image: registry.example.com/selenium-grid-scaler:0.4.0
           # The image's entrypoint, narrowed to the Grid, the scaler's own ports and its certificates.
           command:
             - /bin/deno
@@ -32,7 +32,7 @@ spec:
             - --quiet
             - --no-prompt
             - --no-code-cache
-            - --v8-flags=--optimize-for-size,--no-concurrent-recompilation,--no-incremental-marking-task
+            - --v8-flags=--optimize-for-size,--no-concurrent-recompilation,--no-incremental-marking-task,--no-turbofan
             - --config=/app/permissions.json
             - -P
             - --allow-net=$(SE_GRID_ALLOWED_HOSTS),[::]:8080,0.0.0.0:8080,[::]:9090,0.0.0.0:9090,127.0.0.1:9090

@@ -12,7 +12,7 @@ autoscaling:
         value: ":9090"
   scaledOptions:
     pollingInterval: 5
-    # Spare Nodes need room: about twice your parallel tests. The chart's default is 24.
+    # Spare Nodes need room: two to four times your parallel tests. The chart's default is 24.
     # maxReplicaCount: 48
   scaledJobOptions:
     # A new or edited ScaledJob leaves the running Jobs alone.

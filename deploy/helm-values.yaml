@@ -4,7 +4,7 @@ autoscaling:
   externalScaler:
     imageRegistry: registry.example.com
     imageName: selenium-grid-scaler
-    imageTag: 0.3.0
+    imageTag: 0.4.0
     # Optional: the chart asks for 32Mi, which is less than the scaler holds when idle.
     resources:
       requests:

@@ -8,7 +8,7 @@ metadata:
   namespace: selenium
 spec:
   pollingInterval: 5
-  # Spare Nodes need room: about twice your parallel tests.
+  # Spare Nodes need room: two to four times your parallel tests.
   maxReplicaCount: 24
   # A Node that fails to start can exit with code 0, so some Jobs of both kinds stay for `kubectl describe`.
   successfulJobsHistoryLimit: 3
