@@ -78,5 +78,8 @@ Deno.test("the demo shows our numbers beside KEDA's, an overflow, and why a requ
   assert.match(output, /One test asks for just firefox +0 \(0\) +0 \(0\) +1 \(0\)/);
   assert.match(output, /Those four are running +4 \(0\)/);
   assert.match(output, /Spot is full, and three more want firefox +0 \(0\) +0 \(0\) +2 \(3\) +3 \(3\)/);
-  assert.match(output, /Why: No pool offers this. The nearest is chrome. platformName is "windows" in the request/);
+  assert.match(
+    output,
+    /Why: No pool offers this. The nearest is chrome. platformName is "windows" in the request/,
+  );
 });

@@ -119,6 +119,17 @@ testSteps("lateness", {
     ...[900, 1000, 1099].map((second) => [second, [], times(3), [3, 0], PAIR]),
     [1100, [], times(3), [1, 3]],
   ],
+  "but a Node that was asked for afresh, after a wait at the maximum, does not make it more patient": [
+    PAIR,
+    [0, [], times(6)],
+    [20, jobs("a", 2), times(4)],
+    [60, [], times(4)],
+    [80, jobs("b", 4), []],
+    [130, [], times(1)],
+    [150, [jobs("a", 1, LINUX, { from: 2 }), jobs("b", 1, LINUX, { from: 4 })], []],
+    [500, [], times(3), [3, 0]],
+    [560, [], times(3), [1, 3]],
+  ],
   "Nodes that come fill the oldest orders, and the rest stay due": [
     PAIR,
     [0, [], times(1)],

@@ -34,7 +34,8 @@ export interface Deliveries {
   readonly orders: readonly Order[];
   /** When it asked for each of those that requests are counting on. Spares and trial Nodes beside a stand-in are not. */
   readonly owed: readonly number[];
-  /** How many of those the last plan wanted. */
+  /** How many Nodes the last plan asked for, and how many of those were owed. */
+  readonly lastWanted: number;
   readonly lastOwed: number;
   readonly lastPlanned: number;
   readonly lastAsked: number;
@@ -60,6 +61,7 @@ export interface Deliveries {
 const NONE: Deliveries = {
   orders: [],
   owed: [],
+  lastWanted: 0,
   lastOwed: 0,
   lastPlanned: -Infinity,
   lastAsked: -Infinity,
@@ -123,7 +125,7 @@ export function afterArrivals(
     recentPeak: Math.max(before.recentPeak / 2 ** ((now - before.lastPlanned) / HALF_LIFE), present),
     lostJobs: lostJobsAfter(allCame ? undefined : before.lostJobs, loss, now),
   };
-  const learnt = arrived > 0 ? timed(after, before.orders.slice(0, arrived), now) : after;
+  const learnt = arrived > 0 ? timed(after, before.orders, arrived, now) : after;
   // A Node whose test is over when it is first seen shows that others may have come and gone unseen.
   return finished > 0 && wouldKeepUp(learnt) ? withoutOrders(learnt) : learnt;
 }
@@ -136,11 +138,14 @@ function wouldKeepUp(deliveries: Deliveries): boolean {
 }
 
 /** Learns from the orders that have just been filled how long the pool's pods take. */
-function timed(deliveries: Deliveries, filled: readonly Order[], now: number): Deliveries {
-  const { orders, peak, lastDeparted, lostJobs, times, batch } = deliveries;
-  // A Node that only replaces another may have waited at the pool's maximum, which says nothing of pods.
-  const mayReplace = now - lastDeparted < LEAST_PATIENCE;
-  // Nor does a late one that KEDA may have held back for lost Jobs.
+function timed(deliveries: Deliveries, standing: readonly Order[], arrived: number, now: number): Deliveries {
+  const filled = standing.slice(0, arrived);
+  const { orders, peak, lastDeparted, lastWanted, lostJobs, times, batch } = deliveries;
+  // An order for more Nodes than the pool has ever had may have waited at its maximum, which says nothing of pods. That
+  // is likely if a Node has just left, or if the order was called off and a newer one accounts for the Node.
+  const mayReplace = now - lastDeparted < LEAST_PATIENCE ||
+    (arrived <= lastWanted && lastWanted < standing.length);
+  // A late Node may also have been held back by KEDA, on account of lost Jobs.
   const wasQuick = times.some((time) => time < LEAST_PATIENCE);
   const isHeldBack = ({ at, wasLate }: Order): boolean =>
     wasLate && lostJobs !== undefined && (lostJobs.afterFailure || (wasQuick && at >= lostJobs.since));
@@ -192,6 +197,7 @@ export function afterAsking(
     ...before,
     orders,
     owed: resized(before.owed, Math.max(owed, mayBeHidden), () => now),
+    lastWanted: asked,
     lastOwed: owed,
     lastAsked: asked > 0 ? now : before.lastAsked,
     batch: orders.length > 0 ? before.batch : undefined,
