@@ -58,5 +58,8 @@ function onSampleGrid(i, row) {
 function onRealGrid(i, row) {
   if (i >= poolsIn(row)) return { keys: { browserVersion: `130.${i}` }, answer: { keda: 0, fleet: 0 } };
   const [sessions, queued] = [row.sessions, row.queued].map((count) => shareOf(count, i, row));
-  return { keys: { nodeMaxSessions: "1" }, answer: { keda: sessions + queued, fleet: 1 + queued } };
+  return {
+    keys: { nodeMaxSessions: "1", enableManagedDownloads: "false" },
+    answer: { keda: sessions + queued, fleet: 1 + queued },
+  };
 }
