@@ -14,14 +14,13 @@ scenario("never registers: the pod fails in time, and says why", async ({ tests,
   tests.start();
   const pod = await eventually("a pod", () => history.pods("chrome-nodes")[0]);
 
-  const types = async () => (await explain()).map(({ type }) => type);
-  await eventually(
-    "explain to notice",
-    async () => await delay(5000).then(types).then((all) => all.includes("not-registered")),
-  );
+  await eventually("explain to notice", async () => {
+    await delay(5000);
+    return (await explain()).some(({ type }) => type === "not-registered");
+  });
   assert.equal(pod.phase, "Pending");
   // The pool is late by now, and so may have been asked for one more.
-  assert.ok(history.jobs()["chrome-nodes"] <= 2, `${history.jobs()["chrome-nodes"]} Jobs`);
+  history.assertJobs({ "chrome-nodes": [1, 2] });
 
   await eventually("the pod to end", () => pod.ends);
   assert.match(await kubectl("describe", "pod", pod.name), /The Node did not register with the Grid/);
@@ -37,9 +36,7 @@ scenario(
     assert.match(`${stuck?.triggers}`, /chrome-nodes-spot/);
     await finish([...running, ...await tests.running(1)]);
 
-    const { "chrome-nodes-spot": spot, ...others } = history.jobs();
-    assert.deepEqual(others, { "chrome-nodes": 4 });
     // A late pool may be asked for one more, which shows when it works again.
-    assert.ok(spot === 3 || spot === 4, `${spot} Jobs cannot be scheduled`);
+    history.assertJobs({ "chrome-nodes-spot": [3, 4], "chrome-nodes": 4 });
   },
 );

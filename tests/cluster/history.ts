@@ -37,13 +37,18 @@ export function watchHistory() {
     /** How many Jobs each ScaledJob has made, by its name. */
     jobs: countJobs,
     /**
-     * Asserts those numbers. On a busy machine a pod can take so long that its pool is late, and then rightly gets more
-     * Jobs. In that case only the total is checked, as a minimum.
+     * Asserts those numbers, each of which may be a range such as `[3, 4]`. On a busy machine a pod can take so long
+     * that its pool is late, and then rightly gets more Jobs. In that case only the least total is checked.
      */
     assertJobs(expected) {
+      const counts = countJobs();
+      const ranges = Object.entries(expected).map(([pool, range]) => [pool, ...[range].flat()]);
       const slow = pods.values().some(({ created, running }) => running - created > 50);
-      if (slow) assert.ok(jobs.size >= Object.values(expected).reduce((a, b) => a + b));
-      else assert.deepEqual(countJobs(), expected);
+      const holds = slow
+        ? jobs.size >= ranges.reduce((sum, [, least]) => sum + least, 0)
+        : Object.keys(counts).length === ranges.length &&
+          ranges.every(([pool, least, most = least]) => counts[pool] >= least && counts[pool] <= most);
+      assert.ok(holds, `the Jobs are ${JSON.stringify(counts)}, not ${JSON.stringify(expected)}`);
     },
     /**
      * Every pod that a pool has had, or that any has. Each has its `name`, `pool` and `phase`, and the times at which it

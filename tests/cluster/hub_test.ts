@@ -46,11 +46,11 @@ scenario(
     const next = await restartHubUnderTests(tests);
     const { "chrome-nodes": jobs } = history.jobs();
     // A late pool may be asked for one more than it needs.
-    assert.ok(jobs <= 2 * BUSY + 1, `${jobs} Jobs`);
+    history.assertJobs({ "chrome-nodes": [2 * BUSY, 2 * BUSY + 1] });
 
     await apply([await scaledJob()]);
     await finish([...next, ...await tests.running(2)]);
-    assert.ok(history.jobs()["chrome-nodes"] <= jobs + 2);
+    history.assertJobs({ "chrome-nodes": [2 * BUSY + 2, jobs + 2] });
   },
 );
 

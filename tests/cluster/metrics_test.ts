@@ -27,8 +27,7 @@ scenario("spare Nodes: they end themselves, and the metrics agree with the tests
   );
   await eventually("the spare Nodes to end", () => history.pods("chrome-nodes").every(({ ends }) => ends));
   // `auto` keeps at most 2.5 spare Nodes for each of the three threads.
-  const { "chrome-nodes": jobs } = history.jobs();
-  assert.ok(jobs <= tests.all.length + 8, `${jobs} Jobs`);
+  history.assertJobs({ "chrome-nodes": [tests.all.length, tests.all.length + 8] });
 
   await using pages = await scalerPages();
   const lines = (await pages.get("/metrics")).split("\n");
