@@ -18,7 +18,7 @@ export interface Part extends PolledPool {
 
 /** A plan, and who it was made for. */
 export class FleetPlan {
-  readonly plan: Plan;
+  plan: Plan;
   /** In the plan's order. */
   readonly pools: readonly PolledPool[];
   /** When its snapshot arrived. */
@@ -32,6 +32,11 @@ export class FleetPlan {
     ({ plan: this.plan, pools: this.pools, at: this.at, warmingUp: this.warmingUp, version: this.version } =
       made);
     made.pools.forEach(({ pollers }, i) => pollers.forEach((poller) => this.#places.set(poller, i)));
+  }
+
+  /** Drops what the plan says of each kind of request and of Node, which is most of its size. The numbers stay. */
+  dropKinds(): void {
+    this.plan = { ...this.plan, placed: [], waiting: [], nodeKinds: [], tags: undefined };
   }
 
   /** Undefined for a trigger that was not polling. */

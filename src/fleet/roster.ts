@@ -128,6 +128,8 @@ export class Roster {
       if (newer >= MAX_SILENT || now - entry.poller.lastHeard >= FORGET_AFTER) this.#remove(entry);
       else entry.access?.fleet.setPolling(entry.poller, false);
     });
+    // Otherwise each URL that was ever polled would keep a whole plan for an hour.
+    for (const fleet of this.#fleets) if (fleet.state(now).is === "silent") fleet.latest?.dropKinds();
   }
 
   #remove(entry: Entry): void {

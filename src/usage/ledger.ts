@@ -22,7 +22,14 @@ const MEMORY = 300_000;
  */
 export function keepLedgers(events: Events, hasTag: boolean): (fleet: GridFleet) => Ledger | undefined {
   const ledgers = new WeakMap<GridFleet, Ledger>();
+  const polled = new Set<GridFleet>();
   events.on("plan", ({ fleet, plan, wasFailing }) => {
+    for (const other of polled) {
+      if (other === fleet || other.state(plan.at).is !== "silent") continue;
+      ledgers.get(other)!.forgetLastPlan();
+      polled.delete(other);
+    }
+    polled.add(fleet);
     const ledger = ledgers.getOrInsertComputed(fleet, () => new Ledger(hasTag));
     for (const resource of ledger.pools.keys()) {
       if (!fleet.records.has(resource)) ledger.pools.delete(resource);
@@ -71,6 +78,11 @@ export class Ledger {
       if (this.#hasTag) this.#addSessionTime(shares, plan.tags, time, at);
     }
     [this.#shares, this.#at] = [shares, at];
+  }
+
+  /** For a Grid that has fallen silent. No Node time is added for a silence, and the shares take much memory. */
+  forgetLastPlan(): void {
+    this.#shares = [];
   }
 
   #accountOf({ key }: Share): Account {
