@@ -35,6 +35,8 @@ export class GridFleet {
   mixed = false;
   /** The last plan, however old. */
   latest: FleetPlan | undefined;
+  /** Another fleet has taken over its triggers, so no further call comes to this one. */
+  isAbsorbed = false;
   readonly #polling = new Set<Poller>();
   /** The resources that were edited, or came back from silence, since their record last advanced. */
   readonly #renewed = new Set<string>();
@@ -95,6 +97,7 @@ export class GridFleet {
 
   /** Takes over the triggers and records of another fleet, which has turned out to poll the same Grid. */
   absorb(other: GridFleet, warmUp: number, now: number): void {
+    other.isAbsorbed = true;
     for (const [resource, record] of other.records) this.records.getOrInsert(resource, record);
     for (const [href, ids] of other.#nodeIds) this.#nodeIds.getOrInsert(href, ids);
     for (const [poller, access] of other.accesses) {

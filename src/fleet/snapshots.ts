@@ -77,7 +77,7 @@ export class SharedSnapshots {
         }
       } finally {
         share.callers--;
-        if (this.#sharesOf(fleet).get(share.key) !== share) this.#retire(share);
+        if (fleet.isAbsorbed || this.#sharesOf(fleet).get(share.key) !== share) this.#retire(share);
       }
     }
   }

@@ -25,7 +25,7 @@ export function keepLedgers(events: Events, hasTag: boolean): (fleet: GridFleet)
   const polled = new Set<GridFleet>();
   events.on("plan", ({ fleet, plan, wasFailing }) => {
     for (const other of polled) {
-      if (other === fleet || other.state(plan.at).is !== "silent") continue;
+      if (other === fleet || !(other.isAbsorbed || other.state(plan.at).is === "silent")) continue;
       ledgers.get(other)!.forgetLastPlan();
       polled.delete(other);
     }
