@@ -1,4 +1,5 @@
 import http from "node:http";
+import type { Socket } from "node:net";
 import https from "node:https";
 import tls from "node:tls";
 import { log } from "../base/log.ts";
@@ -82,6 +83,9 @@ export class Connections {
     // An agent counts connections by host, so a hung Grid would hold up the others behind the same ingress.
     const nameOf = agent.getName.bind(agent);
     agent.getName = (request) => `${nameOf(request)} ${(request as Pick<Route, "lane">).lane}`;
+    // An agent still opens a connection for a query that timed out while it waited for one, and would keep it unused.
+    const keepAlive = agent.keepSocketAlive.bind(agent);
+    agent.keepSocketAlive = (socket) => (socket as Socket).bytesWritten > 0 && keepAlive(socket);
     return agent;
   }
 }
