@@ -80,7 +80,7 @@ export class FleetWatch {
     const silent = [...triggers].filter(([poller]) => poller.isSilent(now)).map(([poller, trigger]) => ({
       name: nameOf(poller),
       trigger,
-      offer: offerOf(trigger, records.get(poller.resource)?.plan?.past.seen),
+      offer: offerOf(trigger, records.get(poller.resource)?.plan.past.seen),
       silence: now - poller.lastHeard,
     }));
     const planned = plannedTriggers(plan, pools.map(({ pool }) => pool), named);

@@ -1,11 +1,9 @@
 // Divides a plan's Nodes and requests among the accounts.
 import type { Capabilities } from "../counting/match/capabilities.ts";
 import { gridMatches } from "../counting/match/grid_matcher.ts";
-import type { Tally } from "../counting/own/tally.ts";
+import { emptyTally, type Tally } from "../counting/own/tally.ts";
 import { isUnclaimed, type Waiting } from "../counting/share/queue.ts";
 import type { FleetPlan } from "../fleet/fleet_plan.ts";
-
-const NO_NODES: Tally = { states: { busy: 0, idle: 0, draining: 0, down: 0 }, sessions: [], starting: 0 };
 
 /** Requests that wait in one line, and the Nodes that they wait for. */
 export interface Share {
@@ -55,7 +53,7 @@ export function sharesOf({ plan, pools }: FleetPlan, before: readonly Share[]): 
   const asks = asksOf("unclaimed", untaken.filter(isUnclaimed));
   const unclaimed = {
     key: "unclaimed",
-    nodes: NO_NODES,
+    nodes: emptyTally(),
     queued: plan.unclaimed,
     asks,
     offers: asks,

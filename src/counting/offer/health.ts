@@ -21,8 +21,7 @@ export interface Health {
 /** What one snapshot shows of a pool. */
 export interface Signs {
   readonly deliveries: Deliveries;
-  /** The Nodes that it has, and those of them that have just come. */
-  readonly present: number;
+  /** The Nodes that have just come. */
   readonly arrived: number;
   /** When requests last went past it, or waited, because it was not counted on for enough Nodes. */
   readonly lastOverflow: number;
@@ -32,7 +31,7 @@ export interface Signs {
 
 /** @param before Undefined for a pool that is new, has been edited, or has come back from silence. */
 export function healthAfter(before: Health | undefined, signs: Signs, now: number): Health {
-  const { deliveries, present, arrived, lastOverflow, hasThreshold } = signs;
+  const { deliveries, deliveries: { present }, arrived, lastOverflow, hasThreshold } = signs;
   const sound: Health = { state: "sound", since: now, trusted: Infinity, toBeat: 0 };
   if (!before) return sound;
   const { state, since, trusted, toBeat } = before;

@@ -60,7 +60,7 @@ export function memberOf(
   const before = isRenewed ? withoutOrders(past?.deliveries) : past?.deliveries;
   const deliveries = afterArrivals(before, { arrived, finished, present, busy, wasFailing }, now);
   const hasThreshold = triggers.every(({ activationThreshold }) => activationThreshold > 0);
-  const signs = { deliveries, present, arrived, lastOverflow: past?.lastOverflow ?? -Infinity, hasThreshold };
+  const signs = { deliveries, arrived, lastOverflow: past?.lastOverflow ?? -Infinity, hasThreshold };
   const stated = Math.min(...triggers.map(({ nodeMaxSessions }) => nodeMaxSessions ?? Infinity));
   return {
     index,

@@ -44,7 +44,7 @@ export function holdingsOf(
 
   const described = new Set(
     open.filter((group) =>
-      takers.get(group)!.length === 0 &&
+      group.workload && takers.get(group)!.length === 0 &&
       owners.some(({ triggers }) => triggers.some((trigger) => describes(trigger, group.stereotype)))
     ),
   );

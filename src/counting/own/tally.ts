@@ -36,6 +36,6 @@ export function talliesOf(
   return { owned, unowned };
 }
 
-function emptyTally(): Tally {
+export function emptyTally(): Tally {
   return { states: { busy: 0, idle: 0, draining: 0, down: 0 }, sessions: [], starting: 0 };
 }
