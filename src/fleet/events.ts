@@ -16,7 +16,7 @@ interface EventMap {
   /** A trigger has failed that the roster has no room for. */
   refusal: [{ label: Label; error: ScalerError }];
   /** A fleet has a new `latest` plan, and its records have advanced. */
-  plan: [{ fleet: GridFleet; plan: FleetPlan; wasFailing: boolean }];
+  plan: [{ fleet: GridFleet; plan: FleetPlan }];
   query: [{ target: GridTarget; seconds: number; bytes: number; skipped: number }];
   queryFailure: [{ target: GridTarget; error: ScalerError }];
 }

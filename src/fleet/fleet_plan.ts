@@ -24,13 +24,15 @@ export class FleetPlan {
   /** When its snapshot arrived. */
   readonly at: number;
   readonly warmingUp: boolean;
+  /** The Grid has failed since the plan before. */
+  readonly wasFailing: boolean;
   /** The fleet's version when the plan was made. */
   readonly version: number;
   readonly #places = new Map<Poller, number>();
 
-  constructor(made: Pick<FleetPlan, "plan" | "pools" | "at" | "warmingUp" | "version">) {
-    ({ plan: this.plan, pools: this.pools, at: this.at, warmingUp: this.warmingUp, version: this.version } =
-      made);
+  constructor(made: Pick<FleetPlan, "plan" | "pools" | "at" | "warmingUp" | "wasFailing" | "version">) {
+    ({ plan: this.plan, pools: this.pools, at: this.at, version: this.version } = made);
+    ({ warmingUp: this.warmingUp, wasFailing: this.wasFailing } = made);
     made.pools.forEach(({ pollers }, i) => pollers.forEach((poller) => this.#places.set(poller, i)));
   }
 

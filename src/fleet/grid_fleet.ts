@@ -164,7 +164,7 @@ export class GridFleet {
     const [version, warmingUp, pools] = [this.version(now), this.#warmUp !== undefined, this.#pools()];
     const [nodeIds, wasFailing] = [this.#nodeIds.get(href), access.failure !== undefined];
     const fleet = { pools: pools.map(({ pool }) => pool), warmingUp, nodeIds, wasFailing };
-    const made = new FleetPlan({ plan: await make(fleet, at), pools, at, warmingUp, version });
+    const made = new FleetPlan({ plan: await make(fleet, at), pools, at, warmingUp, wasFailing, version });
     // A plan of an older snapshot may be overtaken.
     if (this.latest && at < this.latest.at) return made;
     pools.forEach(({ pool, pollers }, i) => {

@@ -92,14 +92,13 @@ export class Planner {
   async #makePlan(snapshot: Plannable, access: Access, at: number): Promise<FleetPlan> {
     const { roster, events, now } = this.#options;
     const { fleet } = snapshot;
-    const wasFailing = access.failure !== undefined;
     const plan = await fleet.plan(access, at, now(), (pools, at) => snapshot.plan(pools, at)).catch(
       (error) => {
         this.#plans.delete(snapshot);
         throw within(`Grid ${access.target.name}`, error);
       },
     );
-    if (plan === access.fleet.latest) events.emit("plan", { fleet, plan, wasFailing });
+    if (plan === access.fleet.latest) events.emit("plan", { fleet, plan });
     roster.unite(fleet, now());
     return plan;
   }

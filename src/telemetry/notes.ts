@@ -62,7 +62,8 @@ export function notesOf(
 
 /** Completes a sentence that begins with the pool's name. @param at The time of the plan. */
 function aboutPool({ past }: PoolPlan, standIns: string[], at: number, now: number): string | undefined {
-  const { health: { state, since }, deliveries: { lastArrived, owed: [asked = now] }, waitingSince } = past;
+  const { health: { state, since }, deliveries: { lastArrived, owed }, waitingSince } = past;
+  const asked = owed[0]?.at ?? now;
   const help = standIns.length > 0 ? ` Standing in: ${listed(standIns)}.` : "";
   if (state === "mending") {
     return `has been mending for ${duration(at - since)}: its Nodes come again.${help}`;

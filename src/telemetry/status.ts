@@ -4,7 +4,7 @@ import { ScalerError } from "../base/errors.ts";
 import type { Clock } from "../base/recent.ts";
 import { printable } from "../base/text.ts";
 import type { Trigger } from "../counting/match/trigger.ts";
-import { arrivalTime } from "../counting/offer/deliveries.ts";
+import { arrivalTime } from "../counting/offer/pace.ts";
 import type { Health } from "../counting/offer/health.ts";
 import type { Demand } from "../counting/size/number.ts";
 import type { Finding } from "../diagnosis/finding.ts";
@@ -129,7 +129,7 @@ export function statusOf({ roster, watch, ledgerOf, now: clock }: Sources): Stat
     if (!part) return undefined;
     const { pool, pollers, plan: { census, past, standIns }, numbers } = part;
     const { health, deliveries } = past;
-    const [trigger, arrival] = [pool.triggers[pollers.indexOf(poller)]!, arrivalTime(deliveries)];
+    const [trigger, arrival] = [pool.triggers[pollers.indexOf(poller)]!, arrivalTime(deliveries.pace)];
     const [told, primary] = [latest.demandOf(poller, now), latest.isPrimary(poller, now)];
     return {
       // The primary shows its pool's requests even in a poll in which another trigger carries the number.

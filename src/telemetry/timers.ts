@@ -42,9 +42,8 @@ export class Timers {
     const open = Map.groupBy(lasted, keyOf);
     this.open = open.values().map((alike) => alike.at(-1)!).toArray();
     const seen = symptoms.filter((each) => open.get(keyOf(each))?.includes(each));
-    const missed = this.open.filter((each) =>
-      FLICKERING.includes(each.type) && !seen.some((it) => keyOf(it) === keyOf(each))
-    );
+    const seenKeys = new Set(seen.map(keyOf));
+    const missed = this.open.filter((each) => FLICKERING.includes(each.type) && !seenKeys.has(keyOf(each)));
     return [...seen, ...missed];
   }
 

@@ -23,7 +23,7 @@ const MEMORY = 300_000;
 export function keepLedgers(events: Events, hasTag: boolean): (fleet: GridFleet) => Ledger | undefined {
   const ledgers = new WeakMap<GridFleet, Ledger>();
   const polled = new Set<GridFleet>();
-  events.on("plan", ({ fleet, plan, wasFailing }) => {
+  events.on("plan", ({ fleet, plan }) => {
     for (const other of polled) {
       if (other === fleet || !(other.isAbsorbed || other.state(plan.at).is === "silent")) continue;
       ledgers.get(other)!.forgetLastPlan();
@@ -34,7 +34,7 @@ export function keepLedgers(events: Events, hasTag: boolean): (fleet: GridFleet)
     for (const resource of ledger.pools.keys()) {
       if (!fleet.records.has(resource)) ledger.pools.delete(resource);
     }
-    ledger.advance(plan, wasFailing);
+    ledger.advance(plan);
   });
   return (fleet) => ledgers.get(fleet);
 }
@@ -56,8 +56,7 @@ export class Ledger {
     this.#hasTag = hasTag;
   }
 
-  /** @param wasFailing The Grid has failed since the plan before. */
-  advance(fleetPlan: FleetPlan, wasFailing: boolean): void {
+  advance(fleetPlan: FleetPlan): void {
     const [{ plan, at }, shares] = [fleetPlan, sharesOf(fleetPlan, this.#shares)];
     plan.pools.forEach(({ queued, census: { states: { busy, idle } } }, i) => {
       const { history } = this.pools.getOrInsertComputed(shares[i]!.key, () => new Account());
@@ -73,7 +72,7 @@ export class Ledger {
     this.#addWaits(shares, time > MEMORY ? at : this.#at, at);
     this.#noteSessions(shares, at);
     // Nodes are taken to stay as they were until the next plan, but not across a failure or a silence.
-    if (time < SILENCE && !wasFailing) {
+    if (time < SILENCE && !fleetPlan.wasFailing) {
       for (const share of this.#shares) this.#accountOf(share).addNodeTime(share.nodes.states, time, at);
       if (this.#hasTag) this.#addSessionTime(shares, plan.tags, time, at);
     }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { sampleResponse } from "../../src/cli/demo/sample_grid.ts";
-import { arrivalTime } from "../../src/counting/offer/deliveries.ts";
+import { arrivalTime } from "../../src/counting/offer/pace.ts";
 import { headline, OTHERS, TUNED } from "../bench/waiting.ts";
 import { AUTO, measure, NO_SPARES } from "../model/setups.ts";
 import { LEAD, World } from "../model/world.ts";
@@ -148,7 +148,7 @@ Deno.test("counted until the last spare has gone, auto costs under 3 times no sp
 Deno.test("waiting at a maximum is not a Node's arrival time", async () => {
   const world = await worldOf({ max: 3, pending: 8, registering: 7 }, [suite(8, 6)]).run(0);
   const [{ plan }] = world.scalers[0].roster.fleets(world.now * 1000)[0].records.values();
-  assert.equal(arrivalTime(plan.past.deliveries), 15_000);
+  assert.equal(arrivalTime(plan.past.deliveries.pace), 15_000);
 });
 
 Deno.test("a pinned pool's spares give plain tests back within three minutes of their own pool's return", async () => {

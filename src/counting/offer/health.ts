@@ -3,7 +3,8 @@
 //   sound ──a Node is overdue──▶ late ──it gets more Nodes than before──▶ mending ──it keeps up──▶ sound
 //
 // A pool that is late may be broken, paused, or merely at a maximum that the scaler was not told of.
-import { type Deliveries, overdueSince, patience } from "./deliveries.ts";
+import { type Deliveries, overdueSince } from "./deliveries.ts";
+import { patience } from "./pace.ts";
 
 /** Milliseconds without overflow after which a late pool that has had Nodes is taken to have been merely full. */
 const QUIET = 600_000;
@@ -31,7 +32,7 @@ export interface Signs {
 
 /** @param before Undefined for a pool that is new, has been edited, or has come back from silence. */
 export function healthAfter(before: Health | undefined, signs: Signs, now: number): Health {
-  const { deliveries, deliveries: { present }, arrived, lastOverflow, hasThreshold } = signs;
+  const { deliveries, deliveries: { present, pace }, arrived, lastOverflow, hasThreshold } = signs;
   const sound: Health = { state: "sound", since: now, trusted: Infinity, toBeat: 0 };
   if (!before) return sound;
   const { state, since, trusted, toBeat } = before;
@@ -39,14 +40,14 @@ export function healthAfter(before: Health | undefined, signs: Signs, now: numbe
   const askedAt = overdueSince(deliveries, now);
   if (askedAt !== undefined) {
     // Nodes that keep coming, but too few, show a maximum. Reaching that again is no sign of mending.
-    const isFull = state !== "sound" && now - deliveries.lastArrived < patience(deliveries);
+    const isFull = state !== "sound" && now - deliveries.lastArrived < patience(pace);
     const most = isFull ? Math.max(toBeat, present) : present;
     return { state: "late", since: state === "late" ? since : askedAt, trusted: present, toBeat: most };
   }
   if (state === "sound") return before;
 
   if (state === "mending" || (arrived > 0 && present > toBeat)) {
-    if (state === "mending" && now - Math.max(since, lastOverflow) > patience(deliveries)) return sound;
+    if (state === "mending" && now - Math.max(since, lastOverflow) > patience(pace)) return sound;
     // Each Node that comes earns trust for one more, so a pool that delivers all that it is asked for doubles.
     return {
       state: "mending",

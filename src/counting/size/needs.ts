@@ -1,5 +1,6 @@
 // How many Nodes each pool needs, given its part of the queue.
-import { afterAsking, arrivalTime, overdueSince } from "../offer/deliveries.ts";
+import { afterAsking, overdueSince } from "../offer/deliveries.ts";
+import { arrivalTime } from "../offer/pace.ts";
 import { type Census, censusOf } from "../own/census.ts";
 import { byNode } from "../own/slot_groups.ts";
 import { fullName, type Past } from "../pool.ts";
@@ -83,7 +84,7 @@ function needOf(
     : undefined;
   const wanted = sparesFor(
     spares,
-    { census, newNodes, size, turnover, arrivalTime: arrivalTime(deliveries) },
+    { census, newNodes, size, turnover, arrivalTime: arrivalTime(deliveries.pace) },
     now,
   );
   const lastChosen = portion.wasChosen ? now : pool.past?.lastChosen ?? now;

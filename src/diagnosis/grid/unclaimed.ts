@@ -72,7 +72,7 @@ function willNotRun(
     evidence: { is, pool: name },
     remedies: remediesFor(kinds[0]!, gap, scene),
     // Until a Node has come that it asked for, those that are there may be of an older image.
-    mustLast: plan.past.deliveries.times.length > 0 || !offer.isSeen ? BLIP : NODE_TIME,
+    mustLast: plan.past.deliveries.pace.times.length > 0 || !offer.isSeen ? BLIP : NODE_TIME,
   };
 }
 
