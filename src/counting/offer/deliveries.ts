@@ -67,12 +67,14 @@ export interface Sighting {
   readonly busy: number;
   /** The Grid has failed since the snapshot before. */
   readonly wasFailing: boolean;
+  /** KEDA may take the pool's running Jobs off its metric, so lost Jobs can hold new ones back. */
+  readonly subtractsJobs: boolean;
 }
 
 /** Fills the oldest orders with the Nodes that have just come. */
 export function afterArrivals(
   before: Deliveries = NONE,
-  { arrived, finished, present, busy, wasFailing }: Sighting,
+  { arrived, finished, present, busy, wasFailing, subtractsJobs }: Sighting,
   now: number,
 ): Deliveries {
   // What the last plan did not want may only have been hidden from it, but not for this long.
@@ -99,7 +101,7 @@ export function afterArrivals(
     busy,
     peak: Math.max(before.peak, present),
     recentPeak: Math.max(before.recentPeak / 2 ** ((now - before.lastPlanned) / HALF_LIFE), present),
-    lostJobs: lostJobsAfter(allCame ? undefined : before.lostJobs, loss, now),
+    lostJobs: subtractsJobs ? lostJobsAfter(allCame ? undefined : before.lostJobs, loss, now) : undefined,
   };
   const timed = filled.filter((order) => tellsOfPods(order, before, after, arrived, now));
   const learnt = { ...after, pace: paceAfter(before.pace, { filled, timed, open }, now) };

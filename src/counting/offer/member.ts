@@ -58,7 +58,10 @@ export function memberOf(
   const { present, states: { busy } } = censusOf(holding.groups);
   const [arrived, finished] = [byNode(arrivals).length, censusOf(arrivals).states.draining];
   const before = isRenewed ? withoutOrders(past?.deliveries) : past?.deliveries;
-  const deliveries = afterArrivals(before, { arrived, finished, present, busy, wasFailing }, now);
+  const subtractsJobs = holding.ownership.namedKind !== "replica" &&
+    triggers.some(({ includeOngoingSessions }) => includeOngoingSessions);
+  const sighting = { arrived, finished, present, busy, wasFailing, subtractsJobs };
+  const deliveries = afterArrivals(before, sighting, now);
   const hasThreshold = triggers.every(({ activationThreshold }) => activationThreshold > 0);
   const signs = { deliveries, arrived, lastOverflow: past?.lastOverflow ?? -Infinity, hasThreshold };
   const stated = Math.min(...triggers.map(({ nodeMaxSessions }) => nodeMaxSessions ?? Infinity));

@@ -60,10 +60,8 @@ function isStuck({ member, waiting }: Portion, now: number): boolean {
  * How many more Nodes a stuck pool is asked for. That gets it past the HPA's tolerance, and past pods that KEDA takes to
  * be on their way when they are really ending, stuck or lost.
  */
-function pastObstacles({ pool, holding, deliveries, present }: Member): number {
-  const subtractsJobs = holding.ownership.namedKind !== "replica" &&
-    pool.triggers.some(({ includeOngoingSessions }) => includeOngoingSessions);
-  return Math.max(pastTolerance(present), subtractsJobs ? deliveries.lostJobs?.count ?? 0 : 0);
+function pastObstacles({ deliveries, present }: Member): number {
+  return Math.max(pastTolerance(present), deliveries.lostJobs?.count ?? 0);
 }
 
 function needOf(
