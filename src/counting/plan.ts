@@ -17,7 +17,7 @@ import { talliesOf, type Tally } from "./own/tally.ts";
 import { fullName, type Past, type Pool } from "./pool.ts";
 import { place, type Placed } from "./share/placement.ts";
 import { isUnclaimed, shareOut, type Waiting } from "./share/queue.ts";
-import { kedaDemand } from "./size/keda_number.ts";
+import { kedaCounter } from "./size/keda_number.ts";
 import { needsOf } from "./size/needs.ts";
 import { type Numbers, numbersOf } from "./size/number.ts";
 import type { GridNode, Snapshot } from "./snapshot.ts";
@@ -102,18 +102,14 @@ export function plan(
   const fleetNeeds = triggers.some(({ counting }) => counting === "keda")
     ? needsOf(shareOut(queue, members.map(asFleet)).portions, now)
     : needs;
+  const byKeda = kedaCounter(requests, groups);
   const { owned, unowned } = talliesOf(nodes, holdings);
   const isFirstWarmUp = ({ past }: Pool): boolean => warmingUp && !past?.wasWarm;
   const places = new Map(pools.map((pool, i) => [fullName(pool), i]));
 
   return {
     pools: needs.map((need, i) => ({
-      numbers: numbersOf(
-        need,
-        fleetNeeds[i]!,
-        isFirstWarmUp(pools[i]!),
-        (trigger) => kedaDemand(trigger, requests, groups),
-      ),
+      numbers: numbersOf(need, fleetNeeds[i]!, isFirstWarmUp(pools[i]!), byKeda),
       census: need.census,
       owned: owned[i]!,
       queued: need.portion.credited,

@@ -6,6 +6,14 @@ export function versionFits(offered: string, requested: string): boolean {
   return partsOf(requested).every((part, i) => part === (offeredParts[i] ?? 0));
 }
 
+/** The first part of a version, such as 131 of `131.0.6778`. Undefined for a version that allows any. */
+export type Release = string | number | undefined;
+
+/** Two versions of different releases never fit one another. */
+export function releaseOf(version: string): Release {
+  return version === "stable" ? undefined : partsOf(version)[0];
+}
+
 /** Sorts the newest first. A word such as `beta` is older than any number. */
 export function newestFirst(a: string, b: string): number {
   const [ours, theirs] = [partsOf(a), partsOf(b)];

@@ -46,16 +46,13 @@ export interface Claims {
 
 export function guessAt(group: SlotGroup, owners: Owner[], { isTaken, isDescribed }: Claims): Guess {
   const { stereotype, workload } = group;
-  const descriptions = owners.flatMap((owner) =>
-    owner.triggers.map((trigger) => {
-      return {
-        owner,
-        trigger,
-        agrees: describes(trigger, stereotype),
-        byKeda: kedaOwns(trigger, stereotype),
-      };
-    })
-  ).filter(({ agrees, byKeda }) => agrees || byKeda);
+  const descriptions: Description[] = [];
+  for (const owner of owners) {
+    for (const trigger of owner.triggers) {
+      const [agrees, byKeda] = [describes(trigger, stereotype), kedaOwns(trigger, stereotype)];
+      if (agrees || byKeda) descriptions.push({ owner, trigger, agrees, byKeda });
+    }
+  }
   // A pool whose pods have been Jobs is not the best owner of other pods, however well it describes them. The exception
   // is replicas of its own name, for its ScaledJob may have been replaced by a ScaledObject.
   const ranked = descriptions.filter(({ owner: { name, ownership }, byKeda }) =>

@@ -5,6 +5,7 @@ import { gridMatches } from "../match/grid_matcher.ts";
 import { kedaClaims } from "../match/keda_rule.ts";
 import type { SlotGroup } from "../own/slot_groups.ts";
 import type { Requests } from "../snapshot.ts";
+import { candidatesAmong } from "./candidates.ts";
 import { better, choicesFor, linesOf } from "./choices.ts";
 import type { Member } from "../offer/member.ts";
 import type { Placed } from "./placement.ts";
@@ -51,11 +52,13 @@ export function shareOut(
   const withKedasNumber = members.filter(({ offers }) =>
     offers.some(({ trigger }) => trigger.counting === "keda")
   );
+  const candidatesFor = candidatesAmong(members);
   const waiting: Waiting[] = [];
 
   for (const alike of groupAlike(requests, groups, members)) {
     const { capabilities: sample } = alike[0]!;
-    const choices = choicesFor(sample, members);
+    const candidates = candidatesFor(sample);
+    const choices = choicesFor(sample, candidates);
     const possible = linesOf(choices, sample, now);
     const lines = warmingUp ? linesOf(choices.filter(({ byKeda }) => byKeda), sample, now) : possible;
     const chosen = new Set(choices.map(({ member }) => member));
@@ -83,9 +86,8 @@ export function shareOut(
         ...inVain.map(({ index }) => ({ pool: index, count, why: "in-vain" as const })),
       ];
       if (!warmingUp && (!fate || takers.some(({ why }) => why === "full"))) {
-        trying ??= poolsToTry(sample, members.filter((member) => !chosen.has(member)), now).map(({ index }) =>
-          index
-        );
+        const others = candidates.filter((member) => !chosen.has(member));
+        trying ??= poolsToTry(sample, others, now).map(({ index }) => index);
         for (const index of trying) portions[index]!.mustTry = true;
       }
       const request = kind.capabilities;

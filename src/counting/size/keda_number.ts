@@ -4,12 +4,23 @@ import { byNode, type SlotGroup } from "../own/slot_groups.ts";
 import type { Requests } from "../snapshot.ts";
 import type { Demand } from "./number.ts";
 
-/** The number that KEDA's built-in scaler gives, which judges each trigger alone. */
-export function kedaDemand(
-  trigger: Trigger,
+/** Gives a function for the number of KEDA's built-in scaler, which judges each trigger alone. */
+export function kedaCounter(
   requests: readonly Requests[],
   groups: readonly SlotGroup[],
-): Demand {
+): (trigger: Trigger) => Demand {
+  const queued = Map.groupBy(requests, ({ capabilities }) => capabilities.version);
+  const slots = Map.groupBy(groups, ({ stereotype }) => stereotype.version);
+  return (trigger) => {
+    // Only a version that is the start of the trigger's can match, so a large fleet need not try each pair.
+    const { browserVersion: version } = trigger;
+    const starts = Array.from({ length: version.length + 1 }, (_, length) => version.slice(0, length));
+    const of = <T>(byVersion: Map<string, T[]>): T[] => starts.flatMap((each) => byVersion.get(each) ?? []);
+    return demandOf(trigger, of(queued), of(slots));
+  };
+}
+
+function demandOf(trigger: Trigger, requests: readonly Requests[], groups: readonly SlotGroup[]): Demand {
   let claimed = 0;
   for (const { capabilities, count } of requests) if (kedaClaims(trigger, capabilities)) claimed += count;
 
