@@ -163,7 +163,12 @@ export class GridFleet {
     const { href } = access.target.url;
     const [version, warmingUp, pools] = [this.version(now), this.#warmUp !== undefined, this.#pools()];
     const [nodeIds, wasFailing] = [this.#nodeIds.get(href), access.failure !== undefined];
-    const fleet = { pools: pools.map(({ pool }) => pool), warmingUp, nodeIds, wasFailing };
+    // The pasts are added only for the planning, or each plan would keep those of the plan before in memory.
+    const withPasts = pools.map(({ pool, pollers }) => ({
+      ...pool,
+      past: this.records.get(pollers[0]!.resource)?.plan.past,
+    }));
+    const fleet = { pools: withPasts, warmingUp, nodeIds, wasFailing };
     const made = new FleetPlan({ plan: await make(fleet, at), pools, at, warmingUp, wasFailing, version });
     // A plan of an older snapshot may be overtaken.
     if (this.latest && at < this.latest.at) return made;
@@ -182,8 +187,10 @@ export class GridFleet {
     return [...Map.groupBy(this.#polling, ({ resource }) => resource)].map(([resource, pollers]) => {
       const { namespace, name, interval } = pollers[0]!;
       const triggers = pollers.map((poller) => this.triggers.get(poller)!);
-      const [past, isRenewed] = [this.records.get(resource)?.plan.past, this.#renewed.has(resource)];
-      return { pool: { namespace, name, triggers, interval, past, isRenewed }, pollers };
+      return {
+        pool: { namespace, name, triggers, interval, isRenewed: this.#renewed.has(resource) },
+        pollers,
+      };
     });
   }
 

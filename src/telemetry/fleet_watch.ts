@@ -7,7 +7,7 @@ import type { Symptom } from "../diagnosis/symptom.ts";
 import type { FleetPlan } from "../fleet/fleet_plan.ts";
 import type { GridFleet } from "../fleet/grid_fleet.ts";
 import type { Poller } from "../fleet/poller.ts";
-import { isBreak, nameOf, type Note, notesOf } from "./notes.ts";
+import { isBreak, type Mark, nameOf, type Note, notesOf } from "./notes.ts";
 import { Timers } from "./timers.ts";
 
 /** The kinds of request that a running scaler explains. Each is compared with every pool, on the main thread. */
@@ -25,7 +25,8 @@ export class FleetWatch {
   readonly #shownKey: string | undefined;
   readonly #timers = new Timers();
   readonly #unasked = new WeakMap<Poller, number>();
-  #last: { plan: FleetPlan; findings: Finding[] } | undefined;
+  readonly #diagnosed = new WeakSet<FleetPlan>();
+  #last: { mark: Mark; findings: Finding[] } | undefined;
   #lastBreak = -Infinity;
 
   /** @param shownKey The one capability whose values findings may show. */
@@ -51,11 +52,13 @@ export class FleetWatch {
       return { findings: this.#leftWaiting(now).map((symptom) => worded(symptom)), notes };
     }
 
-    const [{ plan }, last] = [state, this.#last?.plan];
-    if (plan !== last) {
-      if (!last || isBreak(last, plan)) this.#lastBreak = plan.at;
+    const { plan } = state;
+    if (!this.#diagnosed.has(plan)) {
+      const mark = { at: plan.at, version: plan.version, unclaimed: plan.plan.unclaimed };
+      if (!this.#last || isBreak(this.#last.mark, mark)) this.#lastBreak = plan.at;
       const lasting = this.#timers.advance(diagnose(this.#sceneOf(plan, badTriggers, now)), plan.at);
-      this.#last = { plan, findings: lasting.map((symptom) => worded(symptom, this.#shownKey)) };
+      this.#last = { mark, findings: lasting.map((symptom) => worded(symptom, this.#shownKey)) };
+      this.#diagnosed.add(plan);
     }
     const { findings } = this.#last!;
     return { findings: [...failures, ...findings], notes: notesOf(plan, findings, this.#lastBreak, now) };

@@ -20,10 +20,14 @@ export function nameOf({ label }: Poller): string {
   return `${label.namespace}/${label.name}`;
 }
 
+/** The little that must be kept of a plan, which is large, to compare the next one with it. */
+export interface Mark extends Pick<FleetPlan, "at" | "version"> {
+  readonly unclaimed: number;
+}
+
 /** The Grid tells no request's age, and a pool times only those that it has had in view. */
-export function isBreak(last: FleetPlan, next: FleetPlan): boolean {
-  return next.version !== last.version || next.at - last.at > LONG ||
-    next.plan.unclaimed < last.plan.unclaimed;
+export function isBreak(last: Mark, next: Mark): boolean {
+  return next.version !== last.version || next.at - last.at > LONG || next.unclaimed < last.unclaimed;
 }
 
 /** @param lastBreak When the scaler last began afresh to time the waiting requests. */
