@@ -28,6 +28,8 @@ interface Share {
   /** It is infinite while the query runs. */
   freshUntil: number;
   callers: number;
+  /** Retires it when it is no longer fresh. */
+  timer?: ReturnType<typeof setTimeout>;
 }
 
 /** Lets the calls of one fleet to one URL share a query and its snapshot. No URL's query waits for another's. */
@@ -101,12 +103,12 @@ export class SharedSnapshots {
     if (this.#worker.stopped) this.#worker = new WorkerClient();
     const snapshot = new HeldSnapshot(fleet, this.#worker, this.#pauses, usage);
     const arrival = this.#query(target, snapshot);
-    const share = { key, target, snapshot, arrival, freshUntil: Infinity, callers: 0 };
+    const share: Share = { key, target, snapshot, arrival, freshUntil: Infinity, callers: 0 };
     const retire = (): void => this.#retire(share);
     // A failure is retired at once, because KEDA repeats a failed call and that deserves a new query.
     arrival.then((at) => {
       share.freshUntil = at + maxAge;
-      Deno.unrefTimer(setTimeout(retire, maxAge));
+      Deno.unrefTimer(share.timer = setTimeout(retire, maxAge));
     }, retire);
     this.#sharesOf(fleet).set(key, share);
     return share;
@@ -139,6 +141,8 @@ export class SharedSnapshots {
   #retire(share: Share): void {
     const shares = this.#sharesOf(share.snapshot.fleet);
     if (shares.get(share.key) === share) shares.delete(share.key);
+    // The timer would keep the snapshot's fleet and plan in memory, and after a start each token has its own.
+    clearTimeout(share.timer);
     if (share.callers === 0) share.snapshot.drop();
   }
 }
