@@ -19,7 +19,7 @@ jobs:
       contents: read
     # .ci/run wants root on Debian, and buildah must be able to mount.
     container:
-      image: node:22-bookworm
+      image: node:26-bookworm
       options: --privileged
     steps:
       - uses: actions/checkout@v4

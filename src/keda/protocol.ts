@@ -1,6 +1,6 @@
 import "../runtime/goaway.ts";
+import { Buffer } from "node:buffer";
 import type { ServiceDefinition } from "@grpc/grpc-js";
-import { fromJSON } from "@grpc/proto-loader";
 import protobuf from "protobufjs";
 // As text, the protos need no read permission and end up inside the bundle.
 import scalerProto from "../../proto/externalscaler.proto" with { type: "text" };
@@ -36,10 +36,22 @@ export interface IsActiveResponse {
 }
 
 function load(proto: string, service: string): ServiceDefinition {
-  const definitions = fromJSON(protobuf.parse(proto).root.toJSON(), {
-    defaults: true,
-    longs: Number,
-    enums: String,
-  });
-  return definitions[service] as ServiceDefinition;
+  const { methodsArray } = protobuf.parse(proto).root.resolveAll().lookupService(service);
+  return Object.fromEntries(methodsArray.map((method) => [method.name, {
+    path: `/${service}/${method.name}`,
+    requestStream: method.requestStream ?? false,
+    responseStream: method.responseStream ?? false,
+    requestSerialize: encoder(method.resolvedRequestType!),
+    requestDeserialize: decoder(method.resolvedRequestType!),
+    responseSerialize: encoder(method.resolvedResponseType!),
+    responseDeserialize: decoder(method.resolvedResponseType!),
+  }]));
+}
+
+function encoder(type: protobuf.Type): (message: object) => Buffer {
+  return (message) => Buffer.from(type.encode(type.fromObject(message)).finish());
+}
+
+function decoder(type: protobuf.Type): (bytes: Buffer) => object {
+  return (bytes) => type.toObject(type.decode(bytes), { defaults: true, longs: Number, enums: String });
 }

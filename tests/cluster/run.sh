@@ -9,11 +9,11 @@ lacks=()
 [ -f /sys/fs/cgroup/memory/tasks ] || lacks+=("cgroup v1, mounted at /sys/fs/cgroup")
 [ -x /usr/lib/cni/bridge ] || lacks+=("/usr/lib/cni/bridge, from containernetworking-plugins (Debian)")
 for need in containerd:containerd ctr:containerd runc:runc iptables:iptables conntrack:conntrack ip:iproute2 sysctl:procps \
-  openssl:openssl unshare:util-linux mmdebstrap:mmdebstrap buildah:buildah java:default-jdk-headless mvn:maven; do
+  openssl:openssl unshare:util-linux mmdebstrap:mmdebstrap buildah:buildah; do
   type -P "${need%:*}" >/dev/null || lacks+=("${need%:*}, from ${need#*:} (Debian)")
 done
 for need in kube{-apiserver,-controller-manager,-scheduler,-proxy,let}:kubernetes-server kubectl:kubernetes-client \
-  etcd:etcd coredns:coredns; do
+  etcd:etcd coredns:coredns java:openjdk mvn:maven; do
   type -P "${need%:*}" >/dev/null || lacks+=("${need%:*}, from ${need#*:} (conda-forge)")
 done
 [ -x "${KEDA_OPERATOR:-}" ] || lacks+=("KEDA_OPERATOR, the path of a build of KEDA's cmd/operator")

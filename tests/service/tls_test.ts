@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import http from "node:http";
 import net from "node:net";
+import { setTimeout as delay } from "node:timers/promises";
 import { certificate, clientSecurity } from "../support/certificates.ts";
 import { CHROME, fakeGrid, queueOf, serve } from "../support/grid.ts";
 import { freePort, tempDir, until } from "../support/process.ts";
@@ -12,7 +13,11 @@ const [server, otherServer] = [await certificate("server", ca), await certificat
 /** Whether a new connection gets an answer. */
 async function reaches({ address }, security) {
   using keda = connect(address, security);
-  return await keda.health().then(() => true, () => false);
+  // Deno's TLS client can miss a refusal that comes straight after the handshake, and then waits for ever.
+  return await Promise.race([
+    keda.health().then(() => true, () => false),
+    delay(20_000, false, { ref: false }),
+  ]);
 }
 
 /** Lays files out as Kubernetes mounts a Secret: links into a folder that is swapped in one step. */

@@ -24,7 +24,9 @@ export async function buildImage() {
   async function standIn(variant, programs, env, furnish = () => {}) {
     const root = `${dir.path}/${variant}`;
     const libraries = (await mustRun(["ldd", ...Object.values(programs)])).match(/\/\S+(?= \(0x)/g);
-    for (const [to, from] of [...Object.entries(programs), ...libraries.map((path) => [path, path])]) {
+    // Without its cache, the loader would miss a library outside the usual folders, such as a newer GCC's.
+    const files = [...libraries, "/etc/ld.so.cache"].map((path) => [path, path]);
+    for (const [to, from] of [...Object.entries(programs), ...files]) {
       cpSync(realpathSync(from), root + to);
     }
     furnish(root);

@@ -34,7 +34,7 @@ export async function seleniumJars() {
 
 /** The java command with Selenium on its class path. */
 export async function java(...flags) {
-  await need("java", "a JDK, 17 or later");
+  await need("java", "a JDK, 25 or later");
   return ["java", ...flags, "-cp", `${await seleniumJars()}/*`];
 }
 
