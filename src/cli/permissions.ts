@@ -19,13 +19,24 @@ export const GENERAL: Permissions = { net: true, read: true };
 
 export const VARIABLES: string[] = Object.values<Setting>(SETTINGS).flatMap(({ variables }) => variables);
 
-export const RUNTIME_FLAGS: string[] = [
-  "--no-prompt",
-  // The first three save memory under load: a small heap; no compiler threads, which keep the memory they have used;
-  // and no waiting, with the heap growing, for a busy Worker to run the collector's tasks. The last saves CPU: with a
-  // small heap, V8 discards much optimised code at each full collection, so its slowest compiler never pays off.
-  "--v8-flags=--optimize-for-size,--no-concurrent-recompilation,--no-incremental-marking-task,--no-turbofan",
+/**
+ * These keep the scaler inside 128 MiB. `--optimize-for-size` would save a little more, but with it each full collection
+ * discards optimised code, and a round of polls takes a quarter more CPU.
+ */
+const V8_FLAGS = [
+  // Garbage is collected early: in a small young generation, and in an old one that grows by the smallest step.
+  "--max-semi-space-size=1",
+  "--initial-old-space-size=8",
+  "--heap-growing-percent=1",
+  // Compiler threads keep the memory that they have used.
+  "--no-concurrent-recompilation",
+  // The heap would grow while the collector waits for a busy Worker to run its tasks.
+  "--no-incremental-marking-task",
+  // V8's slowest compiler does not win back its time here.
+  "--no-turbofan",
 ];
+
+export const RUNTIME_FLAGS: string[] = ["--no-prompt", `--v8-flags=${V8_FLAGS.join(",")}`];
 
 /** Run from its sources, the scaler must be able to read them to start a Worker. Built, it needs nothing. */
 export const SOURCES: string[] = WORKER_URL.protocol === "file:"

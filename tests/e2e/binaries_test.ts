@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { BUNDLE } from "../../scripts/deno.ts";
-import { denoFlags, GENERAL } from "../../src/cli/permissions.ts";
+import { denoFlags, GENERAL, RUNTIME_FLAGS } from "../../src/cli/permissions.ts";
 import { cloneTo, documented, shell, smokeTest } from "../support/packaging.ts";
 import { ROOT, tempDir } from "../support/process.ts";
 
@@ -22,9 +22,10 @@ Deno.test("the binaries embed the built file, the permissions and the V8 flags",
       null,
       null,
     ]);
-    assert.match(
-      text,
-      /"v8_flags":\[[^\]]*"--optimize-for-size","--no-concurrent-recompilation","--no-incremental-marking-task","--no-turbofan"/,
+    const flags = JSON.parse(text.match(/"v8_flags":(\[.*?\])/)[1]);
+    assert.ok(
+      RUNTIME_FLAGS.includes(`--v8-flags=${flags.filter((flag) => flag.startsWith("--"))}`),
+      `${flags}`,
     );
     assert.ok(text.includes(Deno.readTextFileSync(`${dir.path}/${BUNDLE}`).slice(-5000)));
   }
