@@ -1,5 +1,5 @@
 // What fleet counting costs and saves beside KEDA's number, over random worlds in the model. docs/counting.md has the method.
-import { bothCountings, figuresFor } from "../model/compare.ts";
+import { bothCountings, figuresFor, onceLearnt } from "../model/compare.ts";
 import { soundFleet, troubledFleet } from "../model/fleets.ts";
 
 const sum = (all, read) => all.reduce((total, each) => total + read(each), 0);
@@ -9,17 +9,19 @@ const worlds = (count, run) => Array.fromAsync({ length: count }, (_, seed) => r
 
 const sound = await worlds(300, async (seed) => {
   const options = soundFleet(seed);
-  return { ...await bothCountings(options), slowest: Math.max(...options.pools[0].pending) };
+  return { ...await bothCountings(options), seed, slowest: Math.max(...options.pools[0].pending) };
 });
 const fair = sound.filter(({ keda, isBlind }) => keda.failed === 0 && !isBlind);
 console.log(
   `Of ${sound.length} sound worlds, KEDA's number lost or endangered tests in ${sound.length - fair.length}.`,
 );
+const slow = fair.filter(({ slowest }) => slowest >= 30);
 for (
   const [name, some] of Object.entries({
     "the others": fair,
     "those with quick pods": fair.filter(({ slowest }) => slowest < 30),
-    "those with slow or uneven pods": fair.filter(({ slowest }) => slowest >= 30),
+    "those with slow or uneven pods": slow,
+    "the same, once those are learnt": await Array.fromAsync(slow, ({ seed }) => onceLearnt(seed)),
   })
 ) {
   const ratios = some.map((each) => Number(ratio([each], "fleet", "keda")));

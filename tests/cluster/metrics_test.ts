@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { sum } from "../support/usage.ts";
 import { assertPassed } from "./browser_tests.ts";
 import { kustomize } from "./kubernetes.ts";
 import { deploy, nodeOf, setEnv } from "./pools.ts";
@@ -6,8 +7,6 @@ import { scalerPages } from "./scaler.ts";
 import { eventually, scenario } from "./scenario.ts";
 
 const THREADS = { payments: [[12, 25, 14, 20, 11], [22, 13, 17, 12, 24]], search: [[16, 11, 23, 19, 15]] };
-
-const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
 async function scalerWithUsageTag() {
   const objects = await kustomize("deploy");

@@ -6,6 +6,8 @@ import type { Options, World } from "./world.ts";
 
 const BROWSERS = ["chrome", "firefox", "MicrosoftEdge"];
 const VERSIONS = ["129.0", "130.0", "131.0"];
+/** Seconds from one run of a sound fleet's suites to the next. They run three times. */
+export const REPEAT = 900;
 
 type Fields = Record<string, string>;
 
@@ -162,7 +164,7 @@ export function soundFleet(seed: number): Options {
         spread: pick([0, 60]),
       };
       const start = between(0, 300);
-      return [0, 900, 1800].map((later) => ({ ...suite, start: start + later }));
+      return [0, REPEAT, 2 * REPEAT].map((later) => ({ ...suite, start: start + later }));
     }),
   };
 }

@@ -160,12 +160,14 @@ export class World {
     return this;
   }
 
-  /** Its Node time is right only after a run with {@link TAIL}. */
-  figures(): ReturnType<typeof figuresOf> & { mostPods: number } {
-    const pods = this.pools.flatMap(({ history }) => history).map((pod) => ({
-      ...pod,
-      used: pod.node?.used,
-    }));
+  /**
+   * Its Node time is right only after a run with {@link TAIL}.
+   *
+   * @param from Pods that were created before this second are left out.
+   */
+  figures(from = 0): ReturnType<typeof figuresOf> & { mostPods: number } {
+    const pods = this.pools.flatMap(({ history }) => history).filter(({ created }) => created >= from)
+      .map((pod) => ({ ...pod, used: pod.node?.used }));
     return { ...figuresOf(this.requests, pods, LEAD, this.#lastEnd), mostPods: this.#mostPods };
   }
 

@@ -1,6 +1,6 @@
 // What safety costs while nothing is broken, and how a pool that failed gets its work back. Each loop is one of a kind.
 import assert from "node:assert/strict";
-import { bothCountings } from "../model/compare.ts";
+import { bothCountings, onceLearnt } from "../model/compare.ts";
 import { soundFleet } from "../model/fleets.ts";
 import {
   change,
@@ -15,6 +15,7 @@ import {
   version,
 } from "../model/loops.ts";
 import { LEAD, World } from "../model/world.ts";
+import { sum } from "../support/usage.ts";
 
 const SEEDS = Number(Deno.env.get("MODEL_SEEDS") ?? 4);
 const FIRST = { ...PLAIN, priority: "1" };
@@ -23,7 +24,6 @@ const podsOf = ({ pools }, from = -LEAD, to = Infinity) =>
   pools.map(({ history }) =>
     history.filter(({ created }) => created >= LEAD + from && created < LEAD + to).length
   );
-const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const asked = ({ requests }, from, to) =>
   requests.filter(({ asked }) => asked >= LEAD + from && asked < LEAD + to);
 
@@ -176,7 +176,8 @@ Deno.test("no dearer: random sound fleets take at most a twentieth more Node tim
     totals.keda += keda.nodeTime;
     // Slower pods may cost the one batch that it takes to learn of them.
     const isQuick = Math.max(...options.pools[0].pending) <= 15;
-    if (isQuick && fleet.nodeTime > 1.3 * keda.nodeTime) dear.push(seed);
+    const judged = isQuick ? { fleet, keda } : await onceLearnt(seed);
+    if (judged.fleet.nodeTime > 1.3 * judged.keda.nodeTime) dear.push(seed);
   }
   assert.ok(totals.fleet > 0 && totals.fleet <= 1.05 * totals.keda, JSON.stringify(totals));
   assert.deepEqual(dear, []);

@@ -119,6 +119,11 @@ testSteps("lateness", {
     ...[900, 1000, 1099].map((second) => [second, [], times(3), [3, 0], PAIR]),
     [1100, [], times(3), [1, 3]],
   ],
+  "with accurate, a slow Node after a quick one is timed, because no lost Job can have held it back": [
+    { a: { ...FIRST, includeOngoingSessions: "false" } },
+    ...deliveries([0, 20], [100, 150]),
+    ...[900, 1000].map((second) => [second, [], times(3), [3, 0], { b: LINUX }]),
+  ],
   "but a Node that was asked for afresh, after a wait at the maximum, does not make it more patient": [
     PAIR,
     [0, [], times(6)],
