@@ -22,11 +22,9 @@ Deno.test("the binaries embed the built file, the permissions and the V8 flags",
       null,
       null,
     ]);
-    const flags = JSON.parse(text.match(/"v8_flags":(\[.*?\])/)[1]);
-    assert.ok(
-      RUNTIME_FLAGS.includes(`--v8-flags=${flags.filter((flag) => flag.startsWith("--"))}`),
-      `${flags}`,
-    );
+    // Deno puts flags of its own first.
+    const flags = JSON.parse(text.match(/"v8_flags":(\[.*?\])/)[1]).join();
+    assert.ok(flags.endsWith(RUNTIME_FLAGS.join(" ").split("--v8-flags=")[1]), flags);
     assert.ok(text.includes(Deno.readTextFileSync(`${dir.path}/${BUNDLE}`).slice(-5000)));
   }
 });
