@@ -24,7 +24,10 @@ for (
     "the same, once those are learnt": await Array.fromAsync(slow, ({ seed }) => onceLearnt(seed)),
   })
 ) {
-  const ratios = some.map((each) => Number(ratio([each], "fleet", "keda")));
+  // A Deployment that never shrinks starts no pod after the first run.
+  const ratios = some.filter(({ fleet }) => fleet.nodeTime > 0).map((each) =>
+    Number(ratio([each], "fleet", "keda"))
+  );
   const worst = `${Math.max(...ratios)} at worst, and over 1.3 in ${
     ratios.filter((each) => each > 1.3).length
   }`;
