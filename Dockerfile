@@ -1,4 +1,4 @@
-ARG DENO_VERSION=2.9.10
+ARG DENO_VERSION=2.9.11
 
 # The built file is the same for amd64 and arm64, so it is built once, without emulation.
 FROM --platform=$BUILDPLATFORM denoland/deno:debian-${DENO_VERSION} AS build

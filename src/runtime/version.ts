@@ -1,7 +1,7 @@
 import { ScalerError } from "../base/errors.ts";
 
 /** The version that the tests run on, and that the image holds. */
-export const TESTED_DENO = "2.9.10";
+export const TESTED_DENO = "2.9.11";
 
 /** The sources import files as text, which came with 2.8. The built file does not, and needs only Deno's HTTP/2. */
 const OLDEST_DENO = import.meta.url.endsWith(".ts") ? "2.8.0" : "2.7.14";

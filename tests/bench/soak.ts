@@ -34,9 +34,10 @@ const env = {
   SE_GRID_SNAPSHOT_MAX_AGE: "200ms",
   HTTP_ADDRESS: "127.0.0.1:0",
 };
-await using scaler = await runScaler({ ...POISON, DENO_USE_CGROUPS: "1", ...env }, {
-  command: launch("dist/selenium-grid-scaler.js"),
-});
+await using scaler = await runScaler(
+  { ...POISON, DENO_USE_CGROUPS: "1", ...env },
+  { command: launch("dist/selenium-grid-scaler.js") },
+);
 
 // No Node ever comes. A pool that states its maximum is not late for that, so its number stays exact.
 function check(metadata, name, expected) {

@@ -48,10 +48,13 @@ export const OTHERS = {
   ),
   "Jobs of 4 slots, 20 threads": load([pool(8, 15, { slots: 4 })], [threads(20, 8, [20, 60])]),
   "36 threads of two 5-15 s tests": load([pool(8, 15)], [threads(36, 2, [5, 15])]),
-  "waves of tests beside one stuck session": load([pool(8, 15)], [
-    threads(1, 1, [3000, 3000]),
-    ...[0, 600, 1200, 1800, 2400].map((start) => threads(12, 4, [20, 60], { start })),
-  ]),
+  "waves of tests beside one stuck session": load(
+    [pool(8, 15)],
+    [
+      threads(1, 1, [3000, 3000]),
+      ...[0, 600, 1200, 1800, 2400].map((start) => threads(12, 4, [20, 60], { start })),
+    ],
+  ),
   "three pools": load(
     [
       pool(8, 15),

@@ -16,12 +16,10 @@ Deno.test("the binaries embed the built file, the permissions and the V8 flags",
     const baked = JSON.parse(text.match(/"permissions":(\{.*?\})/)[1]);
     assert.deepEqual(baked.allow_net, ["hub.example:4444", "[::]:8080", "0.0.0.0:8080"]);
     assert.ok(denoFlags(GENERAL).includes(`--allow-env=${baked.allow_env}`));
-    assert.deepEqual([baked.ignore_env, baked.allow_write, baked.allow_run, baked.allow_ffi], [
-      [],
-      null,
-      null,
-      null,
-    ]);
+    assert.deepEqual(
+      [baked.ignore_env, baked.allow_write, baked.allow_run, baked.allow_ffi],
+      [[], null, null, null],
+    );
     // Deno puts flags of its own first.
     const flags = JSON.parse(text.match(/"v8_flags":(\[.*?\])/)[1]).join();
     assert.ok(flags.endsWith(RUNTIME_FLAGS.join(" ").split("--v8-flags=")[1]), flags);

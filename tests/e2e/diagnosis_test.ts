@@ -12,10 +12,11 @@ const OFF = { includeOngoingSessions: "false" };
 const UNTIL_READY = { strategy: "accurate", pendingPodConditions: ["Ready"] };
 
 const pool = (name, metadata, options) =>
-  scaledJob(name, { browserName: name, ...metadata }, {
-    ...options,
-    about: { namespace: "test", ...options?.about },
-  });
+  scaledJob(
+    name,
+    { browserName: name, ...metadata },
+    { ...options, about: { namespace: "test", ...options?.about } },
+  );
 const triggers = (name, list, scalingStrategy) =>
   pool(name, {}, { spec: { scalingStrategy, triggers: list } });
 

@@ -40,9 +40,11 @@ Deno.test("the installed command outlives its clone, needs no Deno on the PATH, 
   await host.sh(documented("The installed command"));
   Deno.removeSync(host.clone, { recursive: true });
   const env = { PATH: "/none", DENO_DIR: `${host.path}/empty` };
-  const { listening } = await smokeTest(host.command, { ...env, SE_GRID_ALLOWED_HOSTS: "hub" }, {
-    cwd: host.path,
-  });
+  const { listening } = await smokeTest(
+    host.command,
+    { ...env, SE_GRID_ALLOWED_HOSTS: "hub" },
+    { cwd: host.path },
+  );
   assert.deepEqual([listening.anyHost, listening.anyFile], [false, false]);
   assert.match(await mustRun([...host.command, "demo"], { cwd: host.path, env }), /METRIC/);
 

@@ -119,9 +119,10 @@ Deno.test(needing("KEDA's operator", "KEDA_CRDS", "KEDA_OPERATOR"), async (t) =>
         stringData,
       };
       const names = ["tls-0", "tls-1", "tls-2", "tls-3", "tls-4"];
-      const trigger = [{ scalerAddress: `127.0.0.1:${relay.port}`, enableTLS: "true" }, {
-        authenticationRef: { name: authentication.metadata.name },
-      }];
+      const trigger = [
+        { scalerAddress: `127.0.0.1:${relay.port}`, enableTLS: "true" },
+        { authenticationRef: { name: authentication.metadata.name } },
+      ];
       await cluster.apply([
         secret,
         authentication,

@@ -53,21 +53,24 @@ const keys = [
   "PlatformName",
 ];
 
-const capabilities = fc.record({
-  browserName: fc.constantFrom("chrome", "chrome", "Chrome", "firefox", "", 7, null),
-  browserVersion: fc.oneof(
-    fc.array(part, { maxLength: 3 }).map((parts) => parts.join(".")),
-    fc.constantFrom("stable", "Stable", 131, null),
-  ),
-  platformName: fc.oneof(
-    fc.constantFrom(...platforms),
-    fc.constantFrom("linux", "UNIX", "windows", "mac", "any", "plan9", 5, null),
-  ),
-  "se:downloadsEnabled": fc.constantFrom(true, false, "True", "no", 1),
-  ...Object.fromEntries(
-    [...keys, "appium:platformVersion", "se:platformVersion", "appium:app"].map((key) => [key, value]),
-  ),
-}, { requiredKeys: [] });
+const capabilities = fc.record(
+  {
+    browserName: fc.constantFrom("chrome", "chrome", "Chrome", "firefox", "", 7, null),
+    browserVersion: fc.oneof(
+      fc.array(part, { maxLength: 3 }).map((parts) => parts.join(".")),
+      fc.constantFrom("stable", "Stable", 131, null),
+    ),
+    platformName: fc.oneof(
+      fc.constantFrom(...platforms),
+      fc.constantFrom("linux", "UNIX", "windows", "mac", "any", "plan9", 5, null),
+    ),
+    "se:downloadsEnabled": fc.constantFrom(true, false, "True", "no", 1),
+    ...Object.fromEntries(
+      [...keys, "appium:platformVersion", "se:platformVersion", "appium:app"].map((key) => [key, value]),
+    ),
+  },
+  { requiredKeys: [] },
+);
 
 Deno.test("the Grid's matcher agrees with the real Selenium jar on 30,000 generated pairs", async () => {
   // Two unrelated sets seldom match, so a request is its stereotype with a few keys changed or dropped.

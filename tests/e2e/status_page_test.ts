@@ -231,11 +231,14 @@ Deno.test("a row agrees with its chart, names required keys, and is not red for 
   assert.match(await round("new", "lots"), /spareNodes must be/);
   assert.doesNotMatch(await round("new", "1"), /spareNodes must be|cannot be read/);
 
-  grid.body = sampleResponse([], [{
-    browserName: "firefox",
-    platformName: "mac",
-    "appium:platformVersion": "9",
-  }]);
+  grid.body = sampleResponse(
+    [],
+    [{
+      browserName: "firefox",
+      platformName: "mac",
+      "appium:platformVersion": "9",
+    }],
+  );
   for (let i = 0; i < 5; i++) await round("new");
   assert.match(await browser.run(() => document.querySelector(".card.blocks").innerText), /test\/firefox/);
   assert.notEqual((await rowOf("firefox")).mark, "blocks");

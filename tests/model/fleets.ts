@@ -192,10 +192,10 @@ export function troubledFleet(seed: number): Options {
 
   const during = (change: (world: World, on: boolean) => void): NonNullable<Options["events"]> => {
     const start = between(-20, 200);
-    return [[start, (world) => change(world, true)], [
-      start + pick([90, 200, 1e4]),
-      (world) => change(world, false),
-    ]];
+    return [
+      [start, (world) => change(world, true)],
+      [start + pick([90, 200, 1e4]), (world) => change(world, false)],
+    ];
   };
   const mishaps = [
     (i: number) => during(({ pools }, on) => pools[i]!.broken = on),

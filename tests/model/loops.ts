@@ -24,11 +24,11 @@ export function replicas(name: string, metadata: Fields | Fields[], more?: PoolS
 
 /** The Job that deploy/ recommends. */
 export function recommended(name: string, metadata: Fields, more?: PoolSpec): PoolSpec {
-  return pool(name, { ...metadata, includeOngoingSessions: "false" }, {
-    strategy: "accurate",
-    hooks: true,
-    ...more,
-  });
+  return pool(
+    name,
+    { ...metadata, includeOngoingSessions: "false" },
+    { strategy: "accurate", hooks: true, ...more },
+  );
 }
 
 export function long(threads: number, capabilities: Json = PLAIN, start = 0): Suite {

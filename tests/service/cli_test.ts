@@ -52,9 +52,10 @@ Deno.test("an address in use is a failure, with exit code 1", async () => {
 });
 
 Deno.test("a flag wins over its variable, and :port is every interface", async () => {
-  await using scaler = await runScaler({ LISTEN_ADDRESS: "not an address" }, {
-    args: ["-listen-address", ":0"],
-  });
+  await using scaler = await runScaler(
+    { LISTEN_ADDRESS: "not an address" },
+    { args: ["-listen-address", ":0"] },
+  );
   assert.match(scaler.listening.address, /^:\d+$/);
   assert.equal(await scaler.health(), "SERVING");
 });

@@ -190,11 +190,15 @@ Deno.test("a badly written trigger has a problem, and does not spoil the others"
 
 Deno.test("a resource is paused as KEDA reads its annotations, and a placeholder is no maximum", async () => {
   const pool = (kind, name, annotation, value) =>
-    scaledJob(name, { browserName: name }, {
-      kind,
-      about: { annotations: { [`autoscaling.keda.sh/${annotation}`]: value } },
-      spec: { maxReplicaCount: "${MAX}" },
-    });
+    scaledJob(
+      name,
+      { browserName: name },
+      {
+        kind,
+        about: { annotations: { [`autoscaling.keda.sh/${annotation}`]: value } },
+        spec: { maxReplicaCount: "${MAX}" },
+      },
+    );
   const { findings } = await explain([
     pool("ScaledJob", "job", "paused", true),
     pool("ScaledObject", "zero", "paused-replicas", "0"),

@@ -109,12 +109,10 @@ Deno.test("a wrong address, or an answer that is no status, is one line and exit
     other.answer = answer;
     const { code, stdout, stderr } = await ask(url, args);
     assert.match(stderr, message);
-    assert.deepEqual([code, stdout, stderr.split("\n").length, stderr.includes("hunter2")], [
-      2,
-      "",
-      2,
-      false,
-    ]);
+    assert.deepEqual(
+      [code, stdout, stderr.split("\n").length, stderr.includes("hunter2")],
+      [2, "", 2, false],
+    );
   }
 });
 

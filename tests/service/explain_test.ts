@@ -18,9 +18,11 @@ Deno.test("the chart's set-up, with Jobs pending until they are ready, is health
     includeOngoingSessions: "false",
   };
   const jobs = browsers.map(([browserName, sessionBrowserName]) =>
-    scaledJob(browserName, { browserName, sessionBrowserName, ...chart }, {
-      spec: { scalingStrategy: UNTIL_READY },
-    })
+    scaledJob(
+      browserName,
+      { browserName, sessionBrowserName, ...chart },
+      { spec: { scalingStrategy: UNTIL_READY } },
+    )
   );
   const others = [
     { kind: "Secret", data: { a: "b" } },
@@ -42,9 +44,12 @@ Deno.test("the chart's set-up, with Jobs pending until they are ready, is health
       busy,
     }))
   );
-  const queue = [CHROME, CHROME, { ...CHROME, "se:downloadsEnabled": true }, {
-    browserName: "MicrosoftEdge",
-  }];
+  const queue = [
+    CHROME,
+    CHROME,
+    { ...CHROME, "se:downloadsEnabled": true },
+    { browserName: "MicrosoftEdge" },
+  ];
   const { code, stdout } = await explain([...others, ...jobs], sampleResponse(nodes, queue), []);
   assert.deepEqual(stdout.split("\n").slice(2, 12), [
     "TRIGGER        CLAIMED  PLACED  NEW NODES  ONGOING  METRIC  ACTIVE  KEDA",
@@ -91,9 +96,10 @@ Deno.test("a request that a busy Node can run is unclaimed if that Node is a poo
       [CHROME, FIREFOX],
     ),
   );
-  assert.deepEqual([summary(report.findings), summary(report.unsure)], [["unclaimed 1 pinned"], [
-    "unclaimed 1 ",
-  ]]);
+  assert.deepEqual(
+    [summary(report.findings), summary(report.unsure)],
+    [["unclaimed 1 pinned"], ["unclaimed 1 "]],
+  );
   assert.equal(report.findings[0].fix, 'In its manifest, set counting: "fleet".');
 });
 
@@ -146,9 +152,10 @@ Deno.test("the sample manifests get their answers", async () => {
   const all = await sample("all-browsers-jobs");
   assert.deepEqual([all.findings, all.triggers.map(({ metric }) => metric)], [[], [0, 0, 9]]);
   const full = await sample("maximum-while-starting");
-  assert.deepEqual([full.findings, full.advice].map(summary), [["at-maximum 16 qa/chrome"], [
-    "strategy 1 qa/chrome",
-  ]]);
+  assert.deepEqual([full.findings, full.advice].map(summary), [
+    ["at-maximum 16 qa/chrome"],
+    ["strategy 1 qa/chrome"],
+  ]);
   const { findings } = await explain(read("no-drain.yaml"), queueOf(0));
   assert.deepEqual(summary(findings), ["no-drain 1 qa/chrome"]);
 });
@@ -177,10 +184,12 @@ Deno.test("requests that KEDA's rule gives a pool, but the Grid will not run on 
   const windows = { browserName: "MicrosoftEdge", platformName: "Windows 11" };
   const jobs = Object.entries({ v131: linux("131.0"), windows, firefox: FIREFOX })
     .map(([name, metadata]) => scaledJob(name, { ...metadata, ...KEDA }));
-  const queue = [linux("13"), { ...windows, platformName: "Windows 10" }, {
-    ...FIREFOX,
-    "se:downloadsEnabled": true,
-  }, windows];
+  const queue = [
+    linux("13"),
+    { ...windows, platformName: "Windows 10" },
+    { ...FIREFOX, "se:downloadsEnabled": true },
+    windows,
+  ];
   const { findings } = await explain(jobs, sampleResponse([{ stereotype: FIREFOX }], queue));
   assert.deepEqual(findings.map(({ type, differences }) => [type, ...differences.flatMap(Object.values)]), [
     ["will-not-run", "browserVersion", '"13"', '"131.0"'],
@@ -193,11 +202,14 @@ Deno.test("a pool's pods that cannot run its requests: what they register, besid
   const edge = { browserName: "MicrosoftEdge" };
   const report = await explain(
     [scaledJob("old", linux("131.0")), scaledJob("blank", FIREFOX), scaledJob("edge", edge)],
-    sampleResponse([
-      ...podsOf("old", 1, linux("130.0")),
-      ...podsOf("blank", 1, { ...FIREFOX, platformName: "any" }),
-      ...podsOf("edge", 1, { browserName: "safari" }),
-    ], [linux("131.0"), { ...FIREFOX, platformName: "linux" }, edge]),
+    sampleResponse(
+      [
+        ...podsOf("old", 1, linux("130.0")),
+        ...podsOf("blank", 1, { ...FIREFOX, platformName: "any" }),
+        ...podsOf("edge", 1, { browserName: "safari" }),
+      ],
+      [linux("131.0"), { ...FIREFOX, platformName: "linux" }, edge],
+    ),
   );
   assert.deepEqual(
     summary(report.findings),
@@ -217,12 +229,15 @@ Deno.test("busy pods that their pool does not count; static Nodes are left alone
       scaledJob("chrome", { ...CHROME, ...KEDA }),
       scaledJob("fox", { ...FIREFOX, browserVersion: "128" }, deployment),
     ],
-    sampleResponse([
-      ...podsOf("chrome", 2, linux("131.0"), { busy: 1 }),
-      ...podsOf("nodes", 1, { ...FIREFOX, browserVersion: "133.0" }, { busy: 1, replicas: true }),
-      { stereotype: { ...CHROME, platformName: "Windows 10" }, busy: 1, slots: 4 },
-      { stereotype: { browserName: "safari" }, busy: 1 },
-    ], [{ browserName: "safari" }]),
+    sampleResponse(
+      [
+        ...podsOf("chrome", 2, linux("131.0"), { busy: 1 }),
+        ...podsOf("nodes", 1, { ...FIREFOX, browserVersion: "133.0" }, { busy: 1, replicas: true }),
+        { stereotype: { ...CHROME, platformName: "Windows 10" }, busy: 1, slots: 4 },
+        { stereotype: { browserName: "safari" }, busy: 1 },
+      ],
+      [{ browserName: "safari" }],
+    ),
   );
   assert.deepEqual(summary(report.findings), ["uncounted-nodes 2 chrome"]);
   assert.match(report.findings[0].fix, /set counting: "fleet". A ScaledJob needs rollout/);
@@ -255,10 +270,13 @@ Deno.test("advice that would make things worse is not given", async () => {
       scaledJob("edge", edge),
       scaledJob("firefox", { ...FIREFOX, capabilites: '{"acme:team": "a"}' }),
     ],
-    sampleResponse([
-      { stereotype: { ...CHROME, platformName: "Windows 10" }, busy: 1 },
-      { stereotype: { ...CHROME, platformName: "linux" }, slots: 4, busy: 1 },
-    ], [{ browserName: "msedge" }]),
+    sampleResponse(
+      [
+        { stereotype: { ...CHROME, platformName: "Windows 10" }, busy: 1 },
+        { stereotype: { ...CHROME, platformName: "linux" }, slots: 4, busy: 1 },
+      ],
+      [{ browserName: "msedge" }],
+    ),
   );
   assert.deepEqual(findings.map(({ fix, edits }) => [fix.split(/[.,] /)[0], edits]), [
     ['Have the tests ask for browserName "MicrosoftEdge".', undefined],
@@ -321,10 +339,13 @@ Deno.test("idle Nodes are at most in doubt, and not even that if they are spares
   const pool = (name, metadata, spec) => scaledJob(name, { browserName: name, ...metadata }, { spec });
   const report = await explain(
     [pool("pile"), pool("spares", { spareNodes: "8" }), pool("least", {}, { minReplicaCount: 8 })],
-    sampleResponse([
-      ...["pile", "spares", "least"].flatMap((name) => podsOf(name, 8, { browserName: name })),
-      ...podsOf("spares", 1, { browserName: "spares" }, { busy: 1 }),
-    ], []),
+    sampleResponse(
+      [
+        ...["pile", "spares", "least"].flatMap((name) => podsOf(name, 8, { browserName: name })),
+        ...podsOf("spares", 1, { browserName: "spares" }, { busy: 1 }),
+      ],
+      [],
+    ),
   );
   assert.deepEqual([report.code, summary(report.unsure)], [0, ["idle-nodes 8 pile"]]);
 });
@@ -348,10 +369,11 @@ Deno.test("faults of single triggers", async () => {
     scaledJob("password", { browserName: "h" }, { authenticationRef: { name: "grid" } }),
     scaledJob("absent", { browserName: "i" }, { authenticationRef: { name: "elsewhere" } }),
     scaledJob("tls", { browserName: "j" }, { authenticationRef: { name: "tls" } }),
-    scaledJob("built-in", { browserName: "k" }, {
-      type: "selenium-grid",
-      authenticationRef: { name: "grid" },
-    }),
+    scaledJob(
+      "built-in",
+      { browserName: "k" },
+      { type: "selenium-grid", authenticationRef: { name: "grid" } },
+    ),
     auth("grid", "password"),
     auth("tls", "caCert"),
   ], sampleResponse(podsOf("live", 1, CHROME, { slots: 3 }), []));
@@ -379,9 +401,12 @@ Deno.test("a FromEnv value is a variable's name: --url and SE_* stand in, and an
   assert.match(stdout, /^chrome( +\?){7}\nfirefox +1 +0 +1 +0 +1 +yes +1$/m);
   assert.match(stdout, /browserVersion is unknown: it comes from the variable VERSION/);
   assert.doesNotMatch(stdout, /No trigger claims/);
-  assert.deepEqual([code, grid.requests.map(({ headers }) => headers.authorization)], [1, [
-    `Basic ${btoa("me:pw")}`,
-  ]]);
+  assert.deepEqual(
+    [code, grid.requests.map(({ headers }) => headers.authorization)],
+    [1, [
+      `Basic ${btoa("me:pw")}`,
+    ]],
+  );
 });
 
 Deno.test("key=value arguments are a trigger, and what a test author wrote stays text", async () => {

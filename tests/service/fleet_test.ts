@@ -148,12 +148,10 @@ Deno.test("a trigger that requires a key which the snapshot left out gets a new 
   await using scaler = await runScaler({ SE_GRID_URL: grid.url, SE_GRID_SNAPSHOT_MAX_AGE: "1h" });
   const team = (name) =>
     scaler.metric({ ...CHROME, capabilities: JSON.stringify({ "acme:team": name }) }, name);
-  assert.deepEqual([
-    await scaler.metric(CHROME),
-    await team("a"),
-    await team("b"),
-    await scaler.metric(CHROME),
-  ], [2, 2, 0, 0]);
+  assert.deepEqual(
+    [await scaler.metric(CHROME), await team("a"), await team("b"), await scaler.metric(CHROME)],
+    [2, 2, 0, 0],
+  );
   assert.equal(grid.requests.length, 2);
 });
 

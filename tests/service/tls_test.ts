@@ -147,12 +147,10 @@ Deno.test("proxies carry queries, verified as ever; a wildcard host gets no cred
   assert.equal(await scaler.metric({ ...CHROME, url: "http://grid.test/graphql" }), 2);
   assert.equal(await scaler.metric({ ...CHROME, url: "https://grid.test/graphql" }), 3);
   const login = `Basic ${btoa("me:p@s3cret")}`;
-  assert.deepEqual(seen, [["POST", "http://grid.test/graphql", login, undefined], [
-    "CONNECT",
-    "grid.test:443",
-    login,
-    undefined,
-  ]]);
+  assert.deepEqual(seen, [
+    ["POST", "http://grid.test/graphql", login, undefined],
+    ["CONNECT", "grid.test:443", login, undefined],
+  ]);
   assert.equal(secure.requests[0].headers["proxy-authorization"], undefined);
 
   await scaler.fails({ url: "https://other.test/graphql" }, "UNAVAILABLE", /certificate for another name/);

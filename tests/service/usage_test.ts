@@ -72,11 +72,14 @@ Deno.test("each test's wait is observed once, and a pool has no series before it
   assert.partialDeepStrictEqual(await lastHour(), { tests: 3, medianWaitSeconds: 38, p95WaitSeconds: 58 });
   assert.match(await (await scaler.get("/")).text(), /Median wait <b>38 s<\/b>, p95 <b>58 s<\/b>/);
   await scaler.at(3700, 0, nodeWith(["began while nothing polled"]));
-  assert.deepEqual([await lastHour(), await scaler.waits()], [{ tests: 0, abandoned: 0, tags: [] }, [
-    3,
-    90,
-    0,
-  ]]);
+  assert.deepEqual(
+    [await lastHour(), await scaler.waits()],
+    [{ tests: 0, abandoned: 0, tags: [] }, [
+      3,
+      90,
+      0,
+    ]],
+  );
 });
 
 Deno.test("a request that the Grid hides, or that outlasts a failure, keeps its age; one that stays away is abandoned", async () => {
@@ -115,11 +118,14 @@ Deno.test("session time adds up by tag, in a pool and outside, and a tag stays t
   assert.deepEqual(await scaler.values("node_seconds_total"), [20, 20, 0, 0]);
   assert.deepEqual(await scaler.values("unowned_node_seconds_total"), [20, 0, 0, 0]);
   const { lastHour, triggers } = await scaler.status();
-  assert.deepEqual([lastHour.tags[0], triggers[0].lastHour.idleShare], [{
-    tag: "web",
-    seconds: 60,
-    share: 0.6,
-  }, 0.5]);
+  assert.deepEqual(
+    [lastHour.tags[0], triggers[0].lastHour.idleShare],
+    [{
+      tag: "web",
+      seconds: 60,
+      share: 0.6,
+    }, 0.5],
+  );
   const page = await (await scaler.get("/")).text();
   assert.ok(page.includes("&#60;i&#62;&#34;") && !page.includes("<i>"));
 });

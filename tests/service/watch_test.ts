@@ -53,10 +53,10 @@ Deno.test("a finding waits out the warm-up and a blip, and is logged once, and o
   // One plan that misses the requests does not start the wait afresh.
   const { answer } = scaler.grid;
   await scaler.pass(20, undefined, (i) => scaler.grid.answer = i === 0 ? queueOf(0) : answer);
-  assert.deepEqual([summary(await scaler.findings()), scaler.logs("finding has cleared")], [
-    ["unclaimed 2 "],
-    [],
-  ]);
+  assert.deepEqual(
+    [summary(await scaler.findings()), scaler.logs("finding has cleared")],
+    [["unclaimed 2 "], []],
+  );
 
   const both = { chrome: CHROME, firefox: FIREFOX };
   assert.deepEqual(await scaler.pass(10, both), []);
@@ -135,16 +135,22 @@ Deno.test("requests for a busy static Node are a note, and neither unclaimed nor
   await using scaler = await watched(sampleResponse([{ stereotype: FIREFOX, busy: 1 }], [FIREFOX, FIREFOX]));
   assert.deepEqual(await scaler.pass(200), []);
   const { grids: [{ unclaimed, notes }] } = await (await scaler.get("/status.json")).json();
-  assert.deepEqual([unclaimed, notes], [0, [{
-    text: "Only busy static Nodes can run 2 requests.",
-    triggers: [],
-  }]]);
+  assert.deepEqual(
+    [unclaimed, notes],
+    [0, [{
+      text: "Only busy static Nodes can run 2 requests.",
+      triggers: [],
+    }]],
+  );
 });
 
 Deno.test("a Grid that is reached by two sets of credentials has each finding once", async () => {
-  const response = sampleResponse([{ stereotype: { browserName: "static" } }], [CHROME, FIREFOX, {
-    browserName: "safari",
-  }]);
+  const response = sampleResponse(
+    [{ stereotype: { browserName: "static" } }],
+    [CHROME, FIREFOX, {
+      browserName: "safari",
+    }],
+  );
   // The scaler knows the Grid for the same by a Node's id.
   await using scaler = await watched(response.replace('"status"', '"id": "node", "status"'));
   const pools = { chrome: CHROME, firefox: { ...FIREFOX, username: "other", password: "secret" } };
@@ -195,15 +201,18 @@ Deno.test("idle Nodes that are meant to be there are no finding; a pile of Jobs,
   await using scaler = await watched(queueOf(0));
   const churn = nodes("churn", 100, { status: "DRAINING" });
   const show = (i) =>
-    scaler.grid.answer = sampleResponse([
-      ...nodes("pile", 56),
-      ...nodes("minimum", 8),
-      ...nodes("replicas", 30, { replicas: true }),
-      ...Array(30).fill({ stereotype: { browserName: "static" } }),
-      ...nodes("spares", 21).with(0, nodes("spares", 1, { busy: 1 })[0]),
-      ...nodes("stuck", 2, { status: "DRAINING" }),
-      churn[i],
-    ], []);
+    scaler.grid.answer = sampleResponse(
+      [
+        ...nodes("pile", 56),
+        ...nodes("minimum", 8),
+        ...nodes("replicas", 30, { replicas: true }),
+        ...Array(30).fill({ stereotype: { browserName: "static" } }),
+        ...nodes("spares", 21).with(0, nodes("spares", 1, { busy: 1 })[0]),
+        ...nodes("stuck", 2, { status: "DRAINING" }),
+        churn[i],
+      ],
+      [],
+    );
   assert.deepEqual(await scaler.pass(1000, pools, show), [
     "idle-nodes 56 test/pile",
     "draining-nodes 2 test/stuck",

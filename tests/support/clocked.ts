@@ -9,10 +9,10 @@ export async function scalerWithClock(url, env = {}) {
   configureSync({
     reset: true,
     sinks: { test: ({ message, properties }) => lines.push({ message: message.join(""), ...properties }) },
-    loggers: [{ category: [], lowestLevel: "info", sinks: ["test"] }, {
-      category: ["logtape", "meta"],
-      lowestLevel: "error",
-    }],
+    loggers: [
+      { category: [], lowestLevel: "info", sinks: ["test"] },
+      { category: ["logtape", "meta"], lowestLevel: "error" },
+    ],
   });
   const clock = { seconds: 0 };
   const variables = {

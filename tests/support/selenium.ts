@@ -129,8 +129,8 @@ export class RealGrid {
       status-endpoint = "/status"
       protocol-version = "HTTP/1.1"
       configs = [${
-      slots.map(([count, stereotype]) => `"${count}", '${JSON.stringify(stereotype)}'`).join(", ")
-    }]`;
+        slots.map(([count, stereotype]) => `"${count}", '${JSON.stringify(stereotype)}'`).join(", ")
+      }]`;
   }
 
   /** Starts a Node, and gives its process with its `port`. */

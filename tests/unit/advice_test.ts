@@ -62,17 +62,21 @@ function faultySetUp(seed) {
     Object.assign(pool.image, pick([{}, DOWNLOADS]), pick([{}, {}, {}, { browserVersion: "130.0" }]));
     const isJob = pool.kind === "job";
     const slips = isBuiltIn ? {} : { ...ofAll, ...pick(SLIPS), ...pick([{}, {}, ...SLIPS]) };
-    const manifest = scaledJob(pool.name, { ...pool.metadata, ...slips }, {
-      kind: isJob ? "ScaledJob" : "ScaledObject",
-      strategy: isJob && pool.strategy,
-      about: { annotations: pick([{}, {}, {}, {}, { "autoscaling.keda.sh/paused": "true" }]) },
-      spec: {
-        maxReplicaCount: pick(["2", "100", "100"]),
-        ...structuredClone(pick(isJob ? ROLLOUTS : MINIMA)),
+    const manifest = scaledJob(
+      pool.name,
+      { ...pool.metadata, ...slips },
+      {
+        kind: isJob ? "ScaledJob" : "ScaledObject",
+        strategy: isJob && pool.strategy,
+        about: { annotations: pick([{}, {}, {}, {}, { "autoscaling.keda.sh/paused": "true" }]) },
+        spec: {
+          maxReplicaCount: pick(["2", "100", "100"]),
+          ...structuredClone(pick(isJob ? ROLLOUTS : MINIMA)),
+        },
+        metricType: pick(["", "", "AverageValue", "Value"]),
+        ...isBuiltIn && { type: "selenium-grid" },
       },
-      metricType: pick(["", "", "AverageValue", "Value"]),
-      ...isBuiltIn && { type: "selenium-grid" },
-    });
+    );
     manifest.spec.triggers.push(...pick([[], [], [{ type: "cron" }]]));
     return manifest;
   });

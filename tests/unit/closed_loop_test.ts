@@ -152,9 +152,10 @@ Deno.test("Jobs that bring another browser than their trigger names cost one bat
 });
 
 Deno.test("accurate with ongoing sessions counted makes no Jobs without end", async () => {
-  const world = await run([chrome({ strategy: "accurate", untilReady: true })], [
-    burst(5, CHROME, { seconds: [900, 900] }),
-  ]);
+  const world = await run(
+    [chrome({ strategy: "accurate", untilReady: true })],
+    [burst(5, CHROME, { seconds: [900, 900] })],
+  );
   assert.ok(world.pools[0].history.length <= 10, `${world.pools[0].history.length} Jobs`);
 });
 

@@ -9,13 +9,16 @@ const POOL = { browserName: "chrome", browserVersion: "131.0", platformName: "li
 
 const capabilities = fc.oneof(
   fc.constant(POOL),
-  fc.record({
-    browserName: fc.constantFrom("chrome", "Chrome", "firefox"),
-    browserVersion: fc.constantFrom("", "131", "131.0", "13", "130.0", 131),
-    platformName: fc.constantFrom("linux", "Linux", "any", "Windows 11"),
-    "se:downloadsEnabled": fc.boolean(),
-    "se:name": fc.string(),
-  }, { requiredKeys: ["browserName"] }),
+  fc.record(
+    {
+      browserName: fc.constantFrom("chrome", "Chrome", "firefox"),
+      browserVersion: fc.constantFrom("", "131", "131.0", "13", "130.0", 131),
+      platformName: fc.constantFrom("linux", "Linux", "any", "Windows 11"),
+      "se:downloadsEnabled": fc.boolean(),
+      "se:name": fc.string(),
+    },
+    { requiredKeys: ["browserName"] },
+  ),
 );
 const node = fc.record({
   stereotype: capabilities,

@@ -223,9 +223,10 @@ Deno.test("a late pool blocks nothing while another stands in, unless a threshol
       notes.add(grid.notes[0].text.replace(/\d+ (s|min)/, "a while"));
     }
   });
-  assert.deepEqual([...notes], [
-    "selenium/spot has been late for a while. No Node has come since. Standing in: selenium/on-demand.",
-  ]);
+  assert.deepEqual(
+    [...notes],
+    ["selenium/spot has been late for a while. No Node has come since. Standing in: selenium/on-demand."],
+  );
 
   const held = await findingsOf({ seed: 1, pools: pools({ activationThreshold: "5" }), suites: [burst(3)] });
   assert.partialDeepStrictEqual(held[0], { type: "activation-threshold", triggers: ["selenium/on-demand"] });

@@ -87,9 +87,13 @@ function randomPool({ pick, between }, name) {
     containers: [...injected, { ...node, image }, { name: "other" }],
   });
   const browserName = pick(["chrome", "firefox"]);
-  const words = pick([{}, { platformName: "linux" }, { browserVersion: "131.0" }, { counting: "keda" }, {
-    capabilities: `{"acme:team": "${SECRET}"}`,
-  }]);
+  const words = pick([
+    {},
+    { platformName: "linux" },
+    { browserVersion: "131.0" },
+    { counting: "keda" },
+    { capabilities: `{"acme:team": "${SECRET}"}` },
+  ]);
   const manifest = scaledJob(name, {
     browserName,
     ...words,
@@ -155,9 +159,13 @@ function randomCase(seed) {
   );
   const request = {
     browserName: pick(["chrome", "firefox", "safari"]),
-    ...pick([{}, { browserVersion: "131" }, { browserVersion: "v.stable" }, { platformName: "linux" }, {
-      "acme:team": `${SECRET}!`,
-    }]),
+    ...pick([
+      {},
+      { browserVersion: "131" },
+      { browserVersion: "v.stable" },
+      { platformName: "linux" },
+      { "acme:team": `${SECRET}!` },
+    ]),
   };
   const objects = pools.flatMap((
     { manifest, pods },

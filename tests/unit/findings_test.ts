@@ -215,10 +215,14 @@ testFindings("a key that nothing reads", {
 });
 
 const named = (name, modifiers) =>
-  object(name, {}, {
-    triggers: [external({ browserName: name }, { name: "grid" }), { type: "cron", name: "night" }],
-    advanced: { scalingModifiers: { target: "1", ...modifiers } },
-  });
+  object(
+    name,
+    {},
+    {
+      triggers: [external({ browserName: name }, { name: "grid" }), { type: "cron", name: "night" }],
+      advanced: { scalingModifiers: { target: "1", ...modifiers } },
+    },
+  );
 const fallback = (name, more) =>
   object(name, { browserName: name }, { fallback: { failureThreshold: "3", replicas: "2", ...more } });
 const hub = (container, namespace) => ({

@@ -19,12 +19,15 @@ const busy = (stereotype, pod, more) => ({
 });
 const times = (count, each) => Array(count).fill(each);
 
-const described = fc.record({
-  browserName: fc.constantFrom("chrome", "firefox"),
-  browserVersion: fc.constantFrom("130.0", "131.0"),
-  platformName: fc.constantFrom("linux", "Windows 11"),
-  "acme:team": fc.constantFrom("a", "b"),
-}, { requiredKeys: ["browserName"] });
+const described = fc.record(
+  {
+    browserName: fc.constantFrom("chrome", "firefox"),
+    browserVersion: fc.constantFrom("130.0", "131.0"),
+    platformName: fc.constantFrom("linux", "Windows 11"),
+    "acme:team": fc.constantFrom("a", "b"),
+  },
+  { requiredKeys: ["browserName"] },
+);
 const asTrigger = ({ "acme:team": team, ...keys }, name, namespace) => ({
   ...keys,
   ...team && { capabilities: JSON.stringify({ "acme:team": team }) },
@@ -116,10 +119,10 @@ Deno.test("no theft: another namespace takes neither a pool's Nodes nor what KED
       const [[alone], [beside]] = [[victim], [victim, ...thieves]].map((triggers) =>
         planOf(sampleResponse(grid, times(waiting, keys)), triggers).pools
       );
-      assert.deepEqual([beside.numbers[0].demand.claimed, beside.census.states], [
-        alone.numbers[0].demand.claimed,
-        alone.census.states,
-      ]);
+      assert.deepEqual(
+        [beside.numbers[0].demand.claimed, beside.census.states],
+        [alone.numbers[0].demand.claimed, alone.census.states],
+      );
     }),
   );
 });
@@ -131,14 +134,15 @@ Deno.test("a plain and a pinned pool: free slots, each request to its pool, and 
     busy(STOCK, "chrome-k8vl9-z4n5c", { busy: 0 }),
     busy({ ...STOCK, ...pinned }, "chrome-130-p2c4d-x7k9m"),
   ];
-  const queue = [...times(3, CHROME), { ...CHROME, browserVersion: "130" }, {
-    ...CHROME,
-    platformName: "windows",
-  }];
-  const { pools, waiting } = planOf(sampleResponse(nodes, queue), [{ name: "chrome", ...CHROME }, {
-    name: "chrome-130",
-    ...pinned,
-  }]);
+  const queue = [
+    ...times(3, CHROME),
+    { ...CHROME, browserVersion: "130" },
+    { ...CHROME, platformName: "windows" },
+  ];
+  const { pools, waiting } = planOf(sampleResponse(nodes, queue), [
+    { name: "chrome", ...CHROME },
+    { name: "chrome-130", ...pinned },
+  ]);
   assert.deepEqual(pools.map(({ numbers: [{ demand, kedaMetric }] }) => [demand.metric, kedaMetric]), [
     [4, 3],
     [2, 1],

@@ -82,10 +82,12 @@ testSteps("a Node counts for", {
           [1500, [], []],
           [1510, nodes, [], [1, 1]],
         ]],
-        [`no pool that asked earlier: ${kind}`, [pools, [0, [], [LINUX]], [10, [], []], [610, nodes, [], [
-          0,
-          1,
-        ]]]],
+        [`no pool that asked earlier: ${kind}`, [
+          pools,
+          [0, [], [LINUX]],
+          [10, [], []],
+          [610, nodes, [], [0, 1]],
+        ]],
         [`no pool that asked only after it came: ${kind}`, [
           pools,
           [0, [], []],
@@ -119,12 +121,11 @@ testSteps("a Node counts for", {
     [40, [replicas("n", 1, V140), replicas("b", 2, V140), replicas("own", 4)], [], [4, 3]],
     [50, [replicas("n", 1, V140), replicas("b", 2, V140), replicas("a", 4)], [], [4, 3]],
   ],
-  "no pool, if it bears the pool's name but has another browser": [{ a: CHROME, b: FIREFOX }, [0, [], []], [
-    10,
-    replicas("a", 1, FIREFOX),
-    [],
-    [0, 1],
-  ]],
+  "no pool, if it bears the pool's name but has another browser": [
+    { a: CHROME, b: FIREFOX },
+    [0, [], []],
+    [10, replicas("a", 1, FIREFOX), [], [0, 1]],
+  ],
   "the ScaledObject, if it is a replica that bears a ScaledJob's name": [
     { a: V140, b: LINUX },
     [0, [replicas("a", 2), jobs("a", 1, V140)], [], [1, 2]],
@@ -197,11 +198,12 @@ testSteps("a pool offers", {
   ],
   "no downloads and no other tag than its trigger allows, whatever its Nodes have": [
     { a: { ...TAGGED, enableManagedDownloads: "false" } },
-    [0, jobs("a", 1, { ...LINUX, ...DOWNLOADS }, IDLE), [{ ...LINUX, ...TEAM }, {
-      ...LINUX,
-      ...TEAM,
-      ...DOWNLOADS,
-    }, { ...LINUX, "acme:team": "b" }], [1]],
+    [
+      0,
+      jobs("a", 1, { ...LINUX, ...DOWNLOADS }, IDLE),
+      [{ ...LINUX, ...TEAM }, { ...LINUX, ...TEAM, ...DOWNLOADS }, { ...LINUX, "acme:team": "b" }],
+      [1],
+    ],
   ],
   "any browser if it names none, and its own to a request that names none": [
     { a: { platformName: "Windows 11" }, b: { ...FIREFOX, platformName: "mac" } },
@@ -310,12 +312,11 @@ testSteps("for a request that no pool takes", {
     [0, [], [{ ...CHROME, platformName: "Windows 10" }]],
     [30, [], [{ ...CHROME, platformName: "Windows 10" }], [1]],
   ],
-  "but not for a version that only begins like its own": [{ a: version("131.0") }, [0, [], [version("13")]], [
-    30,
-    [],
-    [version("13")],
-    [0],
-  ]],
+  "but not for a version that only begins like its own": [
+    { a: version("131.0") },
+    [0, [], [version("13")]],
+    [30, [], [version("13")], [0]],
+  ],
   "no pool tries whose trigger rules it out, or that has KEDA's number": [
     { a: V140, b: TAGGED, c: { ...CHROME, counting: "keda" }, d: LINUX },
     [0, jobs("d", 1, V140), [V141]],

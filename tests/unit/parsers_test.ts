@@ -64,11 +64,10 @@ Deno.test("a URL's credentials end at the last @, encoded or not", async () => {
           : [password, encodeURIComponent(password)];
         for (const spelled of spellings) {
           const { url, ...credentials } = parseUrl(`http://${username}:${spelled}@hub:4444/graphql`);
-          assert.deepEqual({ href: url.href, ...credentials }, {
-            href: "http://hub:4444/graphql",
-            username,
-            password,
-          });
+          assert.deepEqual(
+            { href: url.href, ...credentials },
+            { href: "http://hub:4444/graphql", username, password },
+          );
         }
       },
     ),

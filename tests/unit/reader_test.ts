@@ -137,11 +137,14 @@ Deno.test("huge requests and stereotypes read as they would without their bulk",
 });
 
 Deno.test("a value too long for a trigger equals nothing, and leaves its neighbours alone", () => {
-  const body = sampleResponse([], [{
-    "my:big": { a: ["x".repeat(100_000)], b: 1 },
-    ...CHROME,
-    "my:team": "a",
-  }]);
+  const body = sampleResponse(
+    [],
+    [{
+      "my:big": { a: ["x".repeat(100_000)], b: 1 },
+      ...CHROME,
+      "my:team": "a",
+    }],
+  );
   assert.equal(count(body, { ...CHROME, capabilities: '{"my:team":"a"}' }).claimed, 1);
   assert.equal(count(body, { ...CHROME, capabilities: '{"my:big":{"b":1}}' }).claimed, 0);
   assert.equal(count(body, { ...CHROME, capabilities: '{"my:big":{"a":[]}}' }).claimed, 0);
@@ -154,18 +157,20 @@ Deno.test("requests are one kind unless they differ in a key that a trigger or a
   );
   const kinds = (stereotype, keys) =>
     readSnapshot(sampleResponse([{ stereotype }], queue), undefined, keys).requests.length;
-  assert.deepEqual([kinds(CHROME, []), kinds(CHROME, ["my:team"]), kinds({ "my:zone": 0 }, ["my:team"])], [
-    1,
-    3,
-    6,
-  ]);
+  assert.deepEqual(
+    [kinds(CHROME, []), kinds(CHROME, ["my:team"]), kinds({ "my:zone": 0 }, ["my:team"])],
+    [1, 3, 6],
+  );
 });
 
 Deno.test("a saved response counts the same with its queue before its Nodes", () => {
-  const body = sampleResponse([{ stereotype: { ...CHROME, "my:team": "a" } }], [{
-    ...CHROME,
-    "my:team": "b",
-  }]);
+  const body = sampleResponse(
+    [{ stereotype: { ...CHROME, "my:team": "a" } }],
+    [{
+      ...CHROME,
+      "my:team": "b",
+    }],
+  );
   const { nodesInfo, sessionsInfo } = JSON.parse(body).data;
   for (const text of [body, JSON.stringify({ data: { sessionsInfo, nodesInfo } })]) {
     assert.deepEqual(planOf(text, [CHROME]).placed, []);

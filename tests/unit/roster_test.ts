@@ -31,10 +31,16 @@ function setUp({ pod, env = { WARM_UP: "0" } } = {}) {
 }
 
 Deno.test("a trigger is silent after 110 s, or 3.5 of its usual intervals, or 20 minutes", async () => {
-  const cases = [[[0], 110], [[0, 30], 110], [[1000, 1030, 1130, 1230, 1530], 350], [[0, 100, 101], 350], [[
-    0,
-    600,
-  ], 1200]];
+  const cases = [
+    [[0], 110],
+    [[0, 30], 110],
+    [[1000, 1030, 1130, 1230, 1530], 350],
+    [[0, 100, 101], 350],
+    [[
+      0,
+      600,
+    ], 1200],
+  ];
   for (const [seconds, silence] of cases) {
     const { call } = setUp();
     const [{ poller }] = await Array.fromAsync(seconds, (second) => call(second, "a", LINUX));

@@ -53,10 +53,12 @@ testSteps("a request goes to", {
   ],
   "its own tag's pool, among requests that differ in nothing else": [
     { a: LINUX, b: TAGGED },
-    [0, jobs("a", 1, LINUX, IDLE), [
-      LINUX,
-      ...["b", "a", "c"].map((team) => ({ ...LINUX, "acme:team": team })),
-    ], [3, 1]],
+    [
+      0,
+      jobs("a", 1, LINUX, IDLE),
+      [LINUX, ...["b", "a", "c"].map((team) => ({ ...LINUX, "acme:team": team }))],
+      [3, 1],
+    ],
   ],
 }, claimed);
 
@@ -373,12 +375,11 @@ testSteps("a pool is active", {
     [0, [], times(2), [false]],
     [1, [], times(3), [true]],
   ],
-  "when it is late, and asked for one Node beside its stand-in": [PAIR, [0, [], times(1)], [
-    60,
-    [],
-    times(1),
-    [true, true],
-  ]],
+  "when it is late, and asked for one Node beside its stand-in": [
+    PAIR,
+    [0, [], times(1)],
+    [60, [], times(1), [true, true]],
+  ],
 }, demands(({ active }) => active));
 
 testSteps("a plan tells", {
@@ -424,12 +425,12 @@ testSteps("what becomes of a request", {
 }, ({ waiting }) => waiting.map(({ fate, takers }) => [fate, ...takers.map(({ why }) => why)].join(" ")));
 
 testSteps("a request is one pool's", {
-  "though two late pools are asked for it": [PAIR, [0, [], times(4)], [60, [], times(4)], [
-    120,
-    [],
-    times(4),
-    [4, 0],
-  ]],
+  "though two late pools are asked for it": [
+    PAIR,
+    [0, [], times(4)],
+    [60, [], times(4)],
+    [120, [], times(4), [4, 0]],
+  ],
 }, claimed);
 
 testSteps("a pool lists", {
@@ -449,8 +450,10 @@ testSteps("a plan counts as unclaimed", {
 }, ({ unclaimed }) => unclaimed);
 
 testSteps("beside KEDA's number", {
-  "is what the pool would get without it": [{ a: { ...CHROME, counting: "keda" }, b: FIREFOX }, [0, [], [
-    CHROME,
-    LINUX,
-  ], [1, 2]]],
+  "is what the pool would get without it": [{ a: { ...CHROME, counting: "keda" }, b: FIREFOX }, [
+    0,
+    [],
+    [CHROME, LINUX],
+    [1, 2],
+  ]],
 }, ({ pools: [{ numbers: [{ kedaMetric, fleetMetric }] }] }) => [kedaMetric, fleetMetric]);

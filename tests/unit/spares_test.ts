@@ -92,10 +92,14 @@ Deno.test("auto follows the load up and down, and ends at none", async () => {
 });
 
 Deno.test("auto shortens the wait on Nodes with several slots, and on a Deployment whose load varies", async () => {
-  const cases = [[{ slots: 4 }, suite(20, 8)], [{ kind: "replica" }, suite(300, 1, { spread: 1500 })], [{
-    kind: "replica",
-    slots: 2,
-  }, suite(600, 1, { spread: 1500 })]];
+  const cases = [
+    [{ slots: 4 }, suite(20, 8)],
+    [{ kind: "replica" }, suite(300, 1, { spread: 1500 })],
+    [{
+      kind: "replica",
+      slots: 2,
+    }, suite(600, 1, { spread: 1500 })],
+  ];
   for (const [pool, tests] of cases) {
     const waits = { auto: 0, 0: 0 };
     for (const [seed, spareNodes] of [1, 2, 3, 4].flatMap((seed) => [[seed, "auto"], [seed, "0"]])) {
@@ -129,10 +133,10 @@ Deno.test("auto is bounded when Nodes stop coming, when the scaler restarts, and
 
 Deno.test("counted until the last spare has gone, auto costs under 3 times no spares at worst, and 1.25 in waves", async () => {
   for (
-    const [name, most] of [["36 threads of two 5-15 s tests", 3], [
-      "waves of tests beside one stuck session",
-      1.25,
-    ]]
+    const [name, most] of [
+      ["36 threads of two 5-15 s tests", 3],
+      ["waves of tests beside one stuck session", 1.25],
+    ]
   ) {
     const [none, auto] = [
       await measure(OTHERS[name], NO_SPARES, 3),

@@ -94,11 +94,12 @@ async function snapshotOf(
   timeout: number,
 ): Promise<Snapshot> {
   try {
-    return await queryGrid(target, connections.route(target), { sessions: ["id", "slot"], timeout }, {
-      window: () => 1,
-      push: (chunk) => reader.push(new Uint8Array(chunk)),
-      end: () => reader.end(),
-    });
+    return await queryGrid(
+      target,
+      connections.route(target),
+      { sessions: ["id", "slot"], timeout },
+      { window: () => 1, push: (chunk) => reader.push(new Uint8Array(chunk)), end: () => reader.end() },
+    );
   } catch (error) {
     throw describeFailure(error, target);
   }

@@ -18,11 +18,10 @@ export function* uncountedNodes({ plan, pools, triggers, watched, maxKinds }: Sc
   const byName = Map.groupBy(plan.nodeKinds, ({ workload }) => workload?.name);
   for (const named of missed.size > 0 ? counting : []) {
     // A pod's name has no namespace, so the pods that another namespace counts are left to it.
-    const pods = byName.get(workloadName(named))?.filter((kind) =>
-      kind.pools.length === 0 || kind.pools.some((i) =>
-        pools[i]!.pool.namespace === named.pool.namespace
-      )
-    ) ?? [];
+    const pods =
+      byName.get(workloadName(named))?.filter((kind) =>
+        kind.pools.length === 0 || kind.pools.some((i) => pools[i]!.pool.namespace === named.pool.namespace)
+      ) ?? [];
     // A pool that counts some slots of a pod counts the pod.
     if (named.trigger.counting === "fleet" && pods.some((kind) => kind.pools.length > 0)) continue;
     yield* pods.filter((kind) => missed.delete(kind)).map((kind) => uncounted(named, kind));

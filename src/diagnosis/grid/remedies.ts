@@ -11,10 +11,11 @@ import { allows, contradictions, type Gap } from "./nearest.ts";
 import { offersOwnNodes, type Scene } from "./scene.ts";
 
 /** What tests ask for by mistake, and the name that Nodes register. */
-const MISNOMERS = new Map([["msedge", "MicrosoftEdge"], ["edge", "MicrosoftEdge"], [
-  "googlechrome",
-  "chrome",
-]]);
+const MISNOMERS = new Map([
+  ["msedge", "MicrosoftEdge"],
+  ["edge", "MicrosoftEdge"],
+  ["googlechrome", "chrome"],
+]);
 
 export function remediesFor(request: Capabilities, gap: Gap, scene: Scene): Remedy[] {
   return forTests(request, scene) ?? forDownloads(request, gap) ?? forNodes(request, gap) ??
