@@ -7,6 +7,8 @@ export interface Access {
   readonly target: GridTarget;
   /** This changes when it turns out to lead to the Grid of another fleet. */
   fleet: GridFleet;
+  /** The search for a known fleet that it belongs to, which is made once, before its first snapshot. */
+  search?: Promise<void> | undefined;
   /** Why its last call failed, if it did. */
   failure: ScalerError | undefined;
 }

@@ -1,8 +1,8 @@
 import { LIMITS } from "../base/limits.ts";
 import { type Clock, Recent } from "../base/recent.ts";
-import type { Connections } from "../grid/connections.ts";
+import type { Connections, Route } from "../grid/connections.ts";
 import { describeFailure } from "../grid/failures.ts";
-import { answersQueries } from "../grid/query.ts";
+import { answersQueries, someNodeId } from "../grid/query.ts";
 import type { GridTarget } from "../grid/target.ts";
 
 export interface QuerySettings {
@@ -14,7 +14,7 @@ export interface QuerySettings {
   readonly maxAge: number;
 }
 
-/** Asks a Grid whether it accepts a trigger's credentials. A yes is kept for as long as a snapshot is. */
+/** Asks a Grid whether it accepts a trigger's credentials, and where they lead. A yes is kept for as long as a snapshot is. */
 export class CredentialChecks {
   readonly #settings: QuerySettings;
   /** By the target's key. `freshUntil` is infinite while the Grid is being asked. */
@@ -30,20 +30,28 @@ export class CredentialChecks {
     const { now, maxAge } = this.#settings;
     const latest = this.#checks.get(target.key);
     if (latest && now() < latest.freshUntil) return latest.accepted;
-    const check = { accepted: this.#ask(target), freshUntil: Infinity };
+    const check = { accepted: this.#ask(target, answersQueries).then(Boolean), freshUntil: Infinity };
     check.accepted.catch(() => false).then((accepted) => check.freshUntil = accepted ? now() + maxAge : 0);
     this.#checks.set(target.key, check);
     return check.accepted;
   }
 
-  async #ask(target: GridTarget): Promise<boolean> {
+  /** @throws {GridError} if the Grid does not answer in time. After any other failure there is no id. */
+  nodeBehind(target: GridTarget): Promise<string | undefined> {
+    return this.#ask(target, someNodeId);
+  }
+
+  async #ask<T>(
+    target: GridTarget,
+    query: (target: GridTarget, route: Route, timeout: number) => Promise<T>,
+  ): Promise<T | undefined> {
     const { connections, timeout } = this.#settings;
     try {
-      return await answersQueries(target, connections.route(target), timeout);
+      return await query(target, connections.route(target), timeout);
     } catch (cause) {
       const error = describeFailure(cause, target);
       if (error.reason === "timeout") throw error;
-      return false;
+      return undefined;
     }
   }
 }

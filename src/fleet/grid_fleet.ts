@@ -35,6 +35,8 @@ export class GridFleet {
   mixed = false;
   /** The last plan, however old. */
   latest: FleetPlan | undefined;
+  /** The Nodes of that plan, or before the first, any one that is known. They show which Grid this is. */
+  knownNodes: readonly number[] = [];
   /** Another fleet has taken over its triggers, so no further call comes to this one. */
   isAbsorbed = false;
   readonly #polling = new Set<Poller>();
@@ -180,6 +182,7 @@ export class GridFleet {
       if (pool.isRenewed) this.#renewed.delete(resource);
     });
     this.#nodeIds.set(href, made.plan.nodeIds);
+    this.knownNodes = made.plan.nodeIds;
     return this.latest = made;
   }
 

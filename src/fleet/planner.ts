@@ -1,5 +1,6 @@
 import { asScalerError, ScalerError, within } from "../base/errors.ts";
 import type { Clock } from "../base/recent.ts";
+import { hash } from "../counting/match/values.ts";
 import type { Demand } from "../counting/size/number.ts";
 import type { GridTarget } from "../grid/target.ts";
 import type { Events } from "./events.ts";
@@ -20,6 +21,8 @@ export interface SnapshotSource {
     fleet: GridFleet,
     work: (snapshot: Plannable, at: number) => Promise<T>,
   ): Promise<T>;
+  /** The id of a Node of the Grid that these credentials lead to, if one can be had. */
+  nodeBehind(target: GridTarget): Promise<string | undefined>;
 }
 
 export interface PlannerOptions {
@@ -57,6 +60,7 @@ export class Planner {
     const overdue = Promise.withResolvers<never>();
     const timer = setTimeout(() => overdue.reject(overload(access.target, deadline)), deadline);
     try {
+      if (!access.fleet.latest) await (access.search ??= this.#findFleet(access));
       // A snapshot may turn out to lack what the fleet needs, and then another is asked for.
       for (;;) {
         const plan = await Promise.race([this.#planFor(access), overdue.promise]);
@@ -69,6 +73,19 @@ export class Planner {
     } finally {
       clearTimeout(timer);
     }
+  }
+
+  /** After a start, each token of one Grid would otherwise have a whole snapshot read, and many would time out. */
+  async #findFleet(access: Access): Promise<void> {
+    const { snapshots, roster, now } = this.#options;
+    if (!roster.mayJoinAnother(access)) return;
+    const id = await snapshots.nodeBehind(access.target).catch((timeout) => {
+      access.search = undefined;
+      throw timeout;
+    });
+    if (id === undefined || access.fleet.latest) return;
+    access.fleet.knownNodes = [hash(id)];
+    roster.unite(access.fleet, now());
   }
 
   /** A plan for the fleet as it is now or later, or undefined if the snapshot cannot give one. */

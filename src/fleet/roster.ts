@@ -61,14 +61,22 @@ export class Roster {
   unite(fleet: GridFleet, now: number): void {
     if (this.#fleets.size === 1 || !this.#fleets.has(fleet)) return;
     // A negative id is made up, for a Node that the response gave none.
-    const ids = new Set(fleet.latest?.plan.nodeIds.filter((id) => id >= 0));
-    const [oldest, ...others] = this.#fleets.values().filter(({ latest }) =>
-      latest?.plan.nodeIds.some((id) => ids.has(id))
+    const ids = new Set(fleet.knownNodes.filter((id) => id >= 0));
+    const [oldest, ...others] = this.#fleets.values().filter(({ knownNodes }) =>
+      knownNodes.some((id) => ids.has(id))
     );
     for (const other of others) {
       oldest!.absorb(other, this.#warmUp, now);
       this.#fleets.delete(other);
     }
+  }
+
+  /** Whether its URL has another fleet, of a Grid that may have a Node by which to recognise it. */
+  mayJoinAnother({ target, fleet }: Access): boolean {
+    return this.#accesses.values().some((other) =>
+      other.fleet !== fleet && other.target.url.href === target.url.href &&
+      (!other.fleet.latest || other.fleet.knownNodes.length > 0)
+    );
   }
 
   /** All triggers, the silent ones too. */

@@ -84,6 +84,10 @@ export class SharedSnapshots {
     }
   }
 
+  nodeBehind(target: GridTarget): Promise<string | undefined> {
+    return this.#credentials.nodeBehind(target);
+  }
+
   close(): void {
     this.#pauses.stop();
     this.#worker.stop();

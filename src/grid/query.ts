@@ -27,8 +27,8 @@ export function queryText(fields: readonly SessionField[]): string {
     "sessionsInfo { sessionQueueRequests } }";
 }
 
-/** Bytes that are enough to see that a response holds data. */
-const START_LENGTH = 64;
+/** Bytes that are enough to see that a response holds data, and its first Node's id. */
+const START_LENGTH = 256;
 
 export interface QueryOptions {
   /** With none, the query leaves the sessions out. */
@@ -66,12 +66,30 @@ export function queryGrid<T>(
  *
  * @throws {ScalerError} as {@link queryGrid} does.
  */
-export function answersQueries(target: GridTarget, route: Route, timeout: number): Promise<boolean> {
+export async function answersQueries(target: GridTarget, route: Route, timeout: number): Promise<boolean> {
+  return /^\s*\{\s*"data"\s*:\s*\{/.test(await startOfAnswer(target, route, "{ __typename }", timeout));
+}
+
+/**
+ * The id of one of the Grid's Nodes, if it has any. That tells one Grid from another for much less than a snapshot.
+ *
+ * @throws {ScalerError} as {@link queryGrid} does.
+ */
+export async function someNodeId(
+  target: GridTarget,
+  route: Route,
+  timeout: number,
+): Promise<string | undefined> {
+  const start = await startOfAnswer(target, route, "{ nodesInfo { nodes { id } } }", timeout);
+  return /"nodes"\s*:\s*\[\s*\{\s*"id"\s*:\s*"([^"]+)"/.exec(start)?.[1];
+}
+
+function startOfAnswer(target: GridTarget, route: Route, query: string, timeout: number): Promise<string> {
   let start = "";
-  return post(target, route, "{ __typename }", timeout, {
+  return post(target, route, query, timeout, {
     window: () => Infinity,
     push: (chunk) => void (start += Buffer.from(chunk).toString("latin1", 0, START_LENGTH - start.length)),
-    end: () => /^\s*\{\s*"data"\s*:\s*\{/.test(start),
+    end: () => start,
   });
 }
 

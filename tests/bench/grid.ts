@@ -24,11 +24,15 @@ function instantGrid() {
     const nodes = times(workload.nodes, (i) => node(i, fields, workload));
     return Buffer.from(gridJson({ data: { nodesInfo: { nodes }, sessionsInfo: { sessionQueueRequests } } }));
   });
+  const nodes = times(workload.nodes, (i) => ({ id: node(i, "", workload).id }));
+  const ids = Buffer.from(gridJson({ data: { nodesInfo: { nodes } } }));
   return http.createServer((request, response) => {
     let query = "";
     request.on("data", (chunk) => query += chunk).on("end", () => {
       const body = query.includes("__typename")
         ? NOTHING
+        : !query.includes("sessionsInfo")
+        ? ids
         : bodies[SESSION_FIELDS.findIndex((fields) => query.includes(fields))];
       served.queries++;
       served.bytes += body.length;

@@ -57,6 +57,7 @@ export class ModelScaler {
   #snapshots(): SnapshotSource {
     const held = new WeakMap<GridFleet, Plannable & { at: number }>();
     return {
+      nodeBehind: () => Promise.resolve(this.#grid.nodes.values().next().value?.id),
       use: (_, fleet, work) => {
         if (this.#grid.down) throw new ScalerError("unreachable", "the Grid is down");
         const [seconds, at] = [this.#seconds, this.#seconds * 1000];

@@ -53,6 +53,23 @@ Deno.test("a round of pools with a token each reads one snapshot, and has every 
   );
 });
 
+Deno.test("after a start, twenty tokens of one Grid read at most two snapshots, and a later token none", async () => {
+  await using stack = new AsyncDisposableStack();
+  const { grid, scaler } = await unitedPools(stack);
+  const snapshots = () => grid.requests.filter(({ body }) => body.includes("sessionQueueRequests")).length;
+  const atFirst = snapshots();
+  assert.ok(atFirst === 1 || atFirst === 2, `${atFirst}`);
+  assert.equal(await scaler.metric({ browserName: "safari", accessToken: "later" }, "later"), 0);
+  assert.equal(snapshots(), atFirst);
+});
+
+Deno.test("a new token that is refused has no number from a known Grid", async () => {
+  await using stack = new AsyncDisposableStack();
+  const { gateway, scaler } = await unitedPools(stack);
+  gateway.rules.guess = refuse;
+  await scaler.fails(triggerOf(NAMES[0], { accessToken: "guess" }), "UNAVAILABLE", /HTTP 401/);
+});
+
 const BAD_TOKENS = {
   "is refused": [refuse, /HTTP 401/],
   "gets a login page": [(response) => response.end("<html>Sign in</html>"), /not JSON/],
