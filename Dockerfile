@@ -17,4 +17,4 @@ ENV DENO_DIR=/deno-dir DENO_NO_UPDATE_CHECK=1
 USER 65532:65532
 EXPOSE 8080
 # The build writes permissions.json from src/cli/permissions.ts.
-ENTRYPOINT ["/bin/deno", "run", "--quiet", "--no-prompt", "--no-code-cache", "--v8-flags=--max-semi-space-size=1,--initial-old-space-size=8,--heap-growing-percent=1,--no-concurrent-recompilation,--no-incremental-marking-task,--no-turbofan", "--config=/app/permissions.json", "-P", "/app/selenium-grid-scaler.js"]
+ENTRYPOINT ["/bin/deno", "run", "--quiet", "--no-prompt", "--no-code-cache", "--v8-flags=--optimize-for-size,--initial-old-space-size=8,--no-concurrent-recompilation,--no-incremental-marking-task,--no-turbofan", "--config=/app/permissions.json", "-P", "/app/selenium-grid-scaler.js"]

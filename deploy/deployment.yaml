@@ -32,7 +32,7 @@ spec:
             - --quiet
             - --no-prompt
             - --no-code-cache
-            - --v8-flags=--max-semi-space-size=1,--initial-old-space-size=8,--heap-growing-percent=1,--no-concurrent-recompilation,--no-incremental-marking-task,--no-turbofan
+            - --v8-flags=--optimize-for-size,--initial-old-space-size=8,--no-concurrent-recompilation,--no-incremental-marking-task,--no-turbofan
             - --config=/app/permissions.json
             - -P
             - --allow-net=$(SE_GRID_ALLOWED_HOSTS),[::]:8080,0.0.0.0:8080,[::]:9090,0.0.0.0:9090,127.0.0.1:9090

@@ -19,20 +19,17 @@ export const GENERAL: Permissions = { net: true, read: true };
 
 export const VARIABLES: string[] = Object.values<Setting>(SETTINGS).flatMap(({ variables }) => variables);
 
-/**
- * These keep the scaler inside 128 MiB. `--optimize-for-size` would save a little more, but with it each full collection
- * discards optimised code, and a round of polls takes a quarter more CPU.
- */
+/** These keep the scaler inside 128 MiB. */
 const V8_FLAGS = [
-  // Garbage is collected early: in a small young generation, and in an old one that grows by the smallest step.
-  "--max-semi-space-size=1",
+  // Without this a round of polls takes a fifth less CPU, but under load the scaler takes 20 MiB more.
+  "--optimize-for-size",
+  // Otherwise each heap grows to 34 MB before it is first collected.
   "--initial-old-space-size=8",
-  "--heap-growing-percent=1",
   // Compiler threads keep the memory that they have used.
   "--no-concurrent-recompilation",
   // The heap would grow while the collector waits for a busy Worker to run its tasks.
   "--no-incremental-marking-task",
-  // V8's slowest compiler does not win back its time here.
+  // Each full collection discards much optimised code, so V8's slowest compiler never pays off.
   "--no-turbofan",
 ];
 

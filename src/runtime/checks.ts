@@ -39,8 +39,8 @@ function passes(check: () => boolean): boolean {
 }
 
 /**
- * V8 does not tell its flags, but ours hold the young generation to two halves of 1 MiB, and
- * without them loading the libraries makes that grow. Deno itself refuses to start with a flag that V8 has dropped.
+ * V8 does not tell its flags, but `--optimize-for-size` holds the young generation to two halves of 1 MiB, and
+ * without it loading the libraries makes that grow. Deno itself refuses to start with a flag that V8 has dropped.
  */
 function keepsHeapSmall(): boolean {
   return v8.getHeapSpaceStatistics().every(({ space_name, space_size }) =>
