@@ -77,9 +77,15 @@ export function start([command, ...args], options = {}) {
   return process;
 }
 
+const givenPorts = new Set();
+
+/** The kernel may offer a port again before its user has bound it, so none is given out twice. */
 export function freePort() {
   using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  return listener.addr.port;
+  const { port } = listener.addr;
+  if (givenPorts.has(port)) return freePort();
+  givenPorts.add(port);
+  return port;
 }
 
 export function tempDir() {
