@@ -50,6 +50,8 @@ export async function clear() {
   // The kubelet stops no container while its postStart hook runs, and its Node would join the next hub.
   const containers = await mustRun([...CTR, "containers", "list", "--quiet"]);
   for (const id of containers.match(/\w+/g) ?? []) await run([...CTR, "tasks", "kill", "--signal=KILL", id]);
+  // KEDA may not hear that a killed scaler has gone, and would then wait on its connection for 15 minutes.
+  restartKeda();
   await kubectl("delete", "--raw=/api/v1/namespaces/selenium/events");
   await kubectl("uncordon", "lab");
 }
