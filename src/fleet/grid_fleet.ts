@@ -35,8 +35,8 @@ export class GridFleet {
   mixed = false;
   /** The last plan, however old. */
   latest: FleetPlan | undefined;
-  /** The Nodes of that plan, or before the first, any one that is known. They show which Grid this is. */
-  knownNodes: readonly number[] = [];
+  /** A Node that the Grid named before the first plan. */
+  firstNode: number | undefined;
   /** Another fleet has taken over its triggers, so no further call comes to this one. */
   isAbsorbed = false;
   readonly #polling = new Set<Poller>();
@@ -51,6 +51,11 @@ export class GridFleet {
 
   constructor(name: string) {
     this.name = name;
+  }
+
+  /** The Nodes that show which Grid this is. */
+  get knownNodes(): readonly number[] {
+    return this.latest?.plan.nodeIds ?? (this.firstNode === undefined ? [] : [this.firstNode]);
   }
 
   /** A Grid that refuses one trigger's credentials and accepts another's is not failing: see {@link failures}. */
@@ -182,7 +187,6 @@ export class GridFleet {
       if (pool.isRenewed) this.#renewed.delete(resource);
     });
     this.#nodeIds.set(href, made.plan.nodeIds);
-    this.knownNodes = made.plan.nodeIds;
     return this.latest = made;
   }
 

@@ -83,8 +83,8 @@ export class Planner {
       access.search = undefined;
       throw timeout;
     });
-    if (id === undefined || access.fleet.latest) return;
-    access.fleet.knownNodes = [hash(id)];
+    if (id === undefined) return;
+    access.fleet.firstNode = hash(id);
     roster.unite(access.fleet, now());
   }
 
